@@ -19,7 +19,8 @@ STAMP = VENV / "installed.txt"
 COMMANDS = {
     "book": ([], "execute every notebook and build the site in _build/html"),
     "lab": ([], "open the notebooks in JupyterLab"),
-    "test": (["test"], "run the linters, unit tests, notebooks and browser tests"),
+    "course": (["course"], "build the slides, the assignments and the PDF in _build/course"),
+    "test": (["test", "course"], "run the linters, unit tests, notebooks and browser tests"),
     "refresh": (["test"], "execute notebooks and store their text outputs"),
     "preview": (["test"], "build a few pages and take screenshots of them"),
 }
