@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tools import SITE, chromium
+from tools import COURSE, SITE, chromium
 
 SUB_PATH = "/some/course"
 
@@ -97,3 +97,10 @@ def site_folder():
 def site(serve, site_folder):
     """The built book's address: a page is at f"{site}/book/04-regression.html"."""
     return serve(site_folder)
+
+
+@pytest.fixture(scope="session")
+def course_folder():
+    if not COURSE.exists():
+        unavailable("the course is not built: run `python run.py course`")
+    return COURSE
