@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Browser, Page, Playwright, Route
+from playwright.sync_api import Browser, Page, Playwright, Route, sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 USUAL_PLACES = (
@@ -13,14 +15,30 @@ USUAL_PLACES = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
-MISSING = "Chromium was not found: install it or Google Chrome, or set CHROMIUM to its path"
+MISSING = (
+    "Chromium was not found: install it or Google Chrome, or set CHROMIUM to its path, or "
+    f"download one with `{Path(sys.executable).with_name('playwright')} install chromium`"
+)
 TIMEOUT = 120_000  # milliseconds
 INSPECT = (Path(__file__).parent / "inspect_page.js").read_text("utf-8")
 
 
+def downloaded() -> str | None:
+    """The browser that `playwright install chromium` fetched, if it did."""
+
+    def ask() -> str:
+        with sync_playwright() as playwright:
+            return playwright.chromium.executable_path
+
+    with ThreadPoolExecutor(1) as thread:  # one thread cannot run Playwright twice at once
+        return shutil.which(thread.submit(ask).result())
+
+
 def find() -> str | None:
-    candidates = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else NAMES + USUAL_PLACES
-    return next(filter(None, map(shutil.which, candidates)), None)
+    """The browser that CHROMIUM names; without that, an installed one, then Playwright's own."""
+    if named := os.environ.get("CHROMIUM"):
+        return shutil.which(named)
+    return next(filter(None, map(shutil.which, NAMES + USUAL_PLACES)), None) or downloaded()
 
 
 def launch(playwright: Playwright) -> Browser:

@@ -1,0 +1,74 @@
+"""Build the slides, the assignments and the PDF in _build/course: all three, or those named."""
+
+import argparse
+import sys
+from collections.abc import Collection
+from importlib import import_module
+from pathlib import Path
+
+from tools import COURSE, ROOT, book, chromium
+
+# Part NAME is made by `build` in tools/NAME.py, and this is its place in _build/course.
+PARTS = {"slides": "slides", "assignments": "assignments", "pdf": "book.pdf"}
+NEED_THE_BOOK = {"slides", "pdf"}
+ASSIGNMENTS = ROOT / "course" / "assignments"
+
+
+def build_part(part: str, source: Path) -> bool:
+    print(f"Building {PARTS[part]}.", flush=True)
+    out = COURSE / PARTS[part]
+    builder = import_module(f"tools.{part}")
+    return builder.build(out, source) if part == "assignments" else builder.build(out)
+
+
+def build(
+    parts: Collection[str] = tuple(PARTS),
+    cached: bool = False,
+    source: Path = ASSIGNMENTS,
+    book_is_built: bool = False,
+) -> bool:
+    """Build the book if a part needs it, then each part, even if an earlier part failed.
+
+    _build/course is never emptied: a lecturer may keep submissions under assignments/.
+    """
+    if "pdf" in parts and not chromium.find():
+        print(f"The PDF is printed by a browser. {chromium.MISSING}.")
+        print("To go without the PDF: python run.py course slides assignments")
+        return False
+    if NEED_THE_BOOK & set(parts) and not book_is_built and not book.build(cached):
+        return False
+    COURSE.mkdir(parents=True, exist_ok=True)
+    results = {part: build_part(part, source) for part in PARTS if part in parts}
+    print()
+    for part, built in results.items():
+        print(f"{part:13}{COURSE / PARTS[part] if built else 'FAILED: the reason is above'}")
+    return all(results.values())
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python run.py course", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--cached", action="store_true", help="as for `run.py book`")
+    parser.add_argument(
+        "--from",
+        dest="source",
+        type=Path,
+        metavar="DIR",
+        help="your own folder of assignments, in place of course/assignments",
+    )
+    options = parser.parse_intermixed_args(arguments)
+    parts = options.parts or list(PARTS)
+    if unknown := [part for part in parts if part not in PARTS]:
+        parser.error(f"no part is called {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    if options.source is None:
+        return int(not build(parts, options.cached))
+    if "assignments" not in parts:
+        parser.error("--from names a folder of assignments: add `assignments` to the parts")
+    source = options.source.expanduser().resolve()
+    if not source.is_dir():
+        parser.error(f"{source} is not a folder: give --from a copy of course/assignments")
+    return int(not build(parts, options.cached, source))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
