@@ -1,14 +1,16 @@
 """Tasks, each a small dataset split into context and targets, and samplers that make them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
 
 from gpnp.gp.kernels import RBF, Kernel, Matern, Periodic
 from gpnp.gp.regression import GP
-from gpnp.linalg import add_diagonal, matrix_root
+from gpnp.linalg import diagonal, matrix_root
 from gpnp.tensors import (
     Array,
     as_inputs,
@@ -117,9 +119,14 @@ class Tasks:
 
 
 class GPTask(Task):
-    """A task that remembers the batch of GPs it was drawn from, as `oracle`."""
+    """A task that remembers the batch of GPs it was drawn from."""
 
-    oracle: GP
+    make_oracle: Callable[[], GP]
+
+    @cached_property
+    def oracle(self) -> GP:
+        """The true GPs. Training never asks for them, and is spared the cost of making them."""
+        return self.make_oracle()
 
 
 @dataclass(frozen=True)
@@ -147,16 +154,21 @@ class GPTasks(Tasks):
             if getattr(self, name)[0] < 0 or getattr(self, name)[1] == 0:
                 raise ValueError(f"{name} must be positive, not {getattr(self, name)!r}.")
 
+    def _kernel(self, generator: torch.Generator | None) -> tuple[Kernel, Tensor]:
+        """k and s² for each task."""
+        lengthscale = uniform(self.lengthscale, (self.batch_size, 1), generator)
+        variance = uniform(self.scale, (self.batch_size,), generator) ** 2
+        if self.kernel == "periodic":
+            period = uniform(self.period, (self.batch_size, 1), generator)
+            return Periodic(lengthscale, period), variance
+        return RBF(lengthscale) if self.kernel == "rbf" else Matern(lengthscale), variance
+
+    def _gp(self, kernel: Kernel, variance: Tensor) -> GP:
+        return GP(kernel * variance, self.noise_std)
+
     def prior(self, generator: torch.Generator | None = None) -> GP:
         """A batch of GPs with freshly drawn hyperparameters, one for each task."""
-        lengthscale = uniform(self.lengthscale, (self.batch_size, 1), generator)
-        scale = uniform(self.scale, (self.batch_size,), generator)
-        shape: Kernel
-        if self.kernel == "periodic":
-            shape = Periodic(lengthscale, uniform(self.period, (self.batch_size, 1), generator))
-        else:
-            shape = RBF(lengthscale) if self.kernel == "rbf" else Matern(lengthscale)
-        return GP(shape * scale**2, self.noise_std)
+        return self._gp(*self._kernel(generator))
 
     @torch.no_grad()
     def curves(self, x: Tensor, generator: torch.Generator | None) -> Tensor:
@@ -165,9 +177,10 @@ class GPTasks(Tasks):
     @torch.no_grad()
     def __call__(self, generator: torch.Generator | None = None) -> GPTask:
         # Drawing y in one go is quicker than drawing f first: with noise, Cholesky succeeds.
-        (x, n), oracle = self._inputs(generator), self.prior(generator)
-        root = matrix_root(add_diagonal(oracle.kernel(x), self.noise_std**2))
-        y = (root @ standard_normal((*x.shape[:-1], 1), x, generator))[..., 0]
+        (x, n), (kernel, variance) = self._inputs(generator), self._kernel(generator)
+        cov = kernel(x).mul_(variance[:, None, None])  # [batch, n, n]
+        diagonal(cov).add_(self.noise_std**2)
+        y = (matrix_root(cov) @ standard_normal((*x.shape[:-1], 1), x, generator))[..., 0]
         task = GPTask(x[:, :n], y[:, :n], x[:, n:], y[:, n:])
-        task.oracle = oracle
+        task.make_oracle = partial(self._gp, kernel, variance)
         return task
