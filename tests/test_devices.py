@@ -156,7 +156,7 @@ def test_a_model_can_be_moved_from_the_default_device(compare):
     compare(work)
 
 
-NETWORKS = [recipe.model for recipe in RECIPES.values()] + [gpnp.ANP, gpnp.ConvCNP, gpnp.TNP]
+NETWORKS = [recipe.model for recipe in RECIPES.values()]
 
 
 @pytest.mark.parametrize("network", NETWORKS)

@@ -27,7 +27,7 @@ from gpnp.neural.convcnp import ConvCNP
 from gpnp.neural.deep_kernel import DeepKernelGP
 from gpnp.neural.deep_kernel_mixture import DeepKernelMixture
 from gpnp.neural.latent_np import LatentNP
-from gpnp.neural.recipes import pretrained, training_record
+from gpnp.neural.recipes import leaderboard, pretrained, training_record
 from gpnp.neural.tnp import TNP
 from gpnp.neural.training import train
 from gpnp.storage import load, save, storable
@@ -80,9 +80,10 @@ __all__ = [
     "default_device",
     "evaluate",
     "fit",
-    "fit_file",
     "fit_classifier",
+    "fit_file",
     "kl_divergence",
+    "leaderboard",
     "load",
     "log_score",
     "mean_and_error",

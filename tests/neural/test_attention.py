@@ -42,9 +42,9 @@ def test_heads_must_divide_the_width(model):
         model(width=10, heads=4)
 
 
-def test_the_anp_starts_by_attending_to_nearby_points():
+def test_the_trained_anp_attends_to_nearby_points():
     xc, x = torch.linspace(-2, 2, 41), torch.linspace(-1.5, 1.5, 7)
-    weights = gpnp.ANP().attention(xc, x).mean(0)
+    weights = gpnp.pretrained("anp").attention(xc, x).mean(0)
     assert_close(weights.sum(-1), torch.ones(7).double(), atol=1e-5, rtol=0)
     near = (x[:, None] - xc).abs() < 0.45  # 9 points of the 41
     assert (weights * near).sum(-1).mean() > 2 * 9 / 41

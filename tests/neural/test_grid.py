@@ -1,4 +1,4 @@
-"""What every Neural Process must do. A model joins by being listed in RECIPES or MODELS."""
+"""What every Neural Process must do. A model joins by being listed in RECIPES."""
 
 import copy
 import inspect
@@ -13,11 +13,8 @@ from torch.testing import assert_close
 import gpnp
 from gpnp.neural.recipes import RECIPES
 
-MODELS = {name: recipe.model for name, recipe in RECIPES.items()}
-MODELS |= {"anp": gpnp.ANP, "convcnp": gpnp.ConvCNP, "tnp": gpnp.TNP}
-
 pytestmark = [
-    pytest.mark.parametrize("name", MODELS),
+    pytest.mark.parametrize("name", RECIPES),
     pytest.mark.filterwarnings("error::UserWarning"),
 ]
 
@@ -39,7 +36,7 @@ XC, YC, XT, YT = TASK.xc[0], TASK.yc[0], TASK.xt[0], TASK.yt[0]
 def trained(name):
     """Two steps record the range of the data and move any weights that start at zero."""
     torch.manual_seed(0)
-    model = MODELS[name]()
+    model = RECIPES[name].model()
     gpnp.train(model, gpnp.GPTasks(batch_size=8, context=(8, 8), targets=(4, 4)), 2, progress=False)
     model.zero_grad()
     return model
@@ -220,7 +217,7 @@ def test_values_far_outside_the_training_range_give_a_warning(name, argument, ch
 
 def test_inputs_of_dimension_two(name):
     try:
-        model = MODELS[name](x_dim=2)
+        model = RECIPES[name].model(x_dim=2)
     except ValueError as error:
         assert "x_dim must be 1" in str(error)
         return

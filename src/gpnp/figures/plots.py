@@ -23,6 +23,7 @@ Z95 = 1.96  # 95% of a Gaussian lies within this many standard deviations of its
 
 _MODEL_COLORS = {
     "LatentNP": "np",
+    "ANP": "np",
     "AffineNP": "affine",
     "LinearGP": "affine",
     "DeepKernelGP": "affine",

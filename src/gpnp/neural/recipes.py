@@ -1,5 +1,6 @@
 """The trained models that ship with the package, and how each was made."""
 
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,16 +12,22 @@ import torch
 from gpnp.data.tasks import GPTasks, Tasks
 from gpnp.metrics import evaluate, mean_and_error
 from gpnp.neural.affine_np import AffineNP
+from gpnp.neural.anp import ANP
 from gpnp.neural.base import NeuralProcess
 from gpnp.neural.cnp import CNP
+from gpnp.neural.convcnp import ConvCNP
 from gpnp.neural.deep_kernel import DeepKernelGP
 from gpnp.neural.deep_kernel_mixture import DeepKernelMixture
 from gpnp.neural.latent_np import LatentNP
+from gpnp.neural.tnp import TNP
 from gpnp.neural.training import train
 from gpnp.storage import load, read_file, save
 
 WEIGHTS = Path(__file__).parent / "weights"
+LEADERBOARD = Path(__file__).parent / "leaderboard.json"
 TRAINING_TASKS = GPTasks(context=(0, 46))  # the benchmark's RBF tasks, and empty contexts too
+# The benchmark leaves a large context as few as three targets, and so a noisy gradient.
+EVEN_TASKS = GPTasks(context=(0, 46), targets=(16, 16))
 # The evidence makes no use of the split, and learns most from tasks with many points.
 FULL_TASKS = GPTasks(batch_size=32, context=(46, 46), targets=(3, 3))
 SCORE_BATCHES, SCORE_SEED = 600, 1
@@ -46,6 +53,9 @@ RECIPES = {
     "affine-np": Recipe(AffineNP, steps=200_000, cooldown=5_000),
     "deep-kernel-gp": Recipe(DeepKernelGP, 5_000, 5e-3, decay=True, muon=True, tasks=FULL_TASKS),
     "deep-kernel-mixture": Recipe(DeepKernelMixture, 4_000, 1.5e-2, decay=True, muon=True),
+    "anp": Recipe(ANP, 12_000, 4e-3, decay=True, muon=True, tasks=EVEN_TASKS),
+    "convcnp": Recipe(ConvCNP, 12_000, 4e-3, decay=True, muon=True, tasks=EVEN_TASKS),
+    "tnp": Recipe(TNP, 30_000, 3e-3, decay=True, muon=True, tasks=EVEN_TASKS),
 }
 
 
@@ -71,6 +81,15 @@ def training_record(name: str) -> dict[str, Any]:
     0.001
     """
     return read_file(WEIGHTS / f"{_known(name)}.safetensors", "model")[1]["record"]
+
+
+def leaderboard() -> dict[str, Any]:
+    """The shipped models' scores on five kinds of task, from `python -m benchmarks.leaderboard`.
+
+    >>> list(gpnp.leaderboard()["columns"])
+    ['rbf', 'matern', 'periodic', 'sawtooth', 'shifted']
+    """
+    return json.loads(LEADERBOARD.read_text(encoding="utf-8"))
 
 
 def remake(name: str, out: Path, checkpoint: Path, steps: int | None = None) -> dict[str, Any]:
