@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import gpnp
-from gpnp.neural.recipes import RECIPES, SCORE_BATCHES, SCORE_SEED, WEIGHTS
+from gpnp.neural.recipes import RECIPES, SCORE_BATCHES, SCORE_SEED, TRAINING_TASKS, WEIGHTS
 
 pytestmark = pytest.mark.filterwarnings("error::gpnp.RangeWarning")
 pretrained = cache(gpnp.pretrained)
@@ -44,7 +44,9 @@ def test_the_record_matches_the_recipe(name):
         assert record[key] == getattr(recipe, key), key
     assert record.get("muon", False) == recipe.muon
     assert record.get("cooldown", 0) == recipe.cooldown
+    assert record.get("cooldown_rate", 1e-3) == recipe.cooldown_rate
     assert record["tasks"] == repr(recipe.tasks)
+    assert record.get("cooldown_tasks", repr(TRAINING_TASKS)) == repr(recipe.cooldown_tasks)
     assert record["cpu_seconds"] > 0
     shipped, fresh = pretrained(name), recipe.model()
     assert type(shipped) is type(fresh)

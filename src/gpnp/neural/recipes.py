@@ -1,9 +1,9 @@
 """The trained models that ship with the package, and how each was made."""
 
 import json
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,8 @@ class Recipe:
     tasks: Tasks = TRAINING_TASKS
     muon: bool = False
     cooldown: int = 0  # further steps, over which the learning rate falls to zero
+    cooldown_rate: float = 1e-3
+    cooldown_tasks: Tasks = TRAINING_TASKS
 
 
 RECIPES = {
@@ -55,7 +57,17 @@ RECIPES = {
     "deep-kernel-mixture": Recipe(DeepKernelMixture, 4_000, 1.5e-2, decay=True, muon=True),
     "anp": Recipe(ANP, 12_000, 4e-3, decay=True, muon=True, tasks=EVEN_TASKS),
     "convcnp": Recipe(ConvCNP, 12_000, 4e-3, decay=True, muon=True, tasks=EVEN_TASKS),
-    "tnp": Recipe(TNP, 30_000, 3e-3, decay=True, muon=True, tasks=EVEN_TASKS),
+    "tnp": Recipe(
+        TNP,
+        30_000,
+        3e-3,
+        decay=True,
+        muon=True,
+        tasks=EVEN_TASKS,
+        cooldown=16_000,
+        cooldown_rate=2e-3,
+        cooldown_tasks=GPTasks(batch_size=32, context=(0, 46), targets=(28, 28)),
+    ),
 }
 
 
@@ -100,21 +112,20 @@ def remake(name: str, out: Path, checkpoint: Path, steps: int | None = None) -> 
     with torch.random.fork_rng(devices=[]):  # the seed must not outlive this call
         torch.default_generator.manual_seed(recipe.seed)
         model, generator = recipe.model(), torch.Generator().manual_seed(recipe.seed)
-        train(
-            model,
+        run = partial(train, model, muon=recipe.muon, generator=generator)
+        saved = [checkpoint]
+        run(
             recipe.tasks,
             recipe.steps,
             recipe.learning_rate,
             decay=recipe.decay,
-            muon=recipe.muon,
-            generator=generator,
-            checkpoint=checkpoint,
+            checkpoint=saved[0],
         )
-        started = time.process_time() - read_file(checkpoint, "checkpoint")[1]["seconds"]
         if recipe.cooldown:
-            rate = recipe.learning_rate
-            train(model, recipe.tasks, recipe.cooldown, rate, decay=True, generator=generator)
-        seconds = time.process_time() - started
+            saved.append(checkpoint.with_name(f"{checkpoint.name}-after-{recipe.steps}"))
+            tasks, rate = recipe.cooldown_tasks, recipe.cooldown_rate
+            run(tasks, recipe.cooldown, rate, decay=True, checkpoint=saved[1])
+        seconds = sum(read_file(path, "checkpoint")[1]["seconds"] for path in saved)
         batches = GPTasks().draw(SCORE_BATCHES, torch.Generator().manual_seed(SCORE_SEED))
         score, error = mean_and_error(evaluate(model, batches))
     record = {
@@ -124,7 +135,9 @@ def remake(name: str, out: Path, checkpoint: Path, steps: int | None = None) -> 
         "decay": recipe.decay,
         "muon": recipe.muon,
         "cooldown": recipe.cooldown,
+        "cooldown_rate": recipe.cooldown_rate,
         "tasks": repr(recipe.tasks),
+        "cooldown_tasks": repr(recipe.cooldown_tasks),
         "cpu_seconds": round(seconds),
         "device": model.x_range.device.type,
         "torch": str(torch.__version__),
