@@ -2,8 +2,10 @@
 
 import argparse
 import io
+import os
 import sys
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
@@ -14,6 +16,12 @@ from gpnp.neural.recipes import RECIPES, remake
 def _column(text: str) -> str | int:
     """Up to three digits are a position. Anything else, such as 2024, is a name."""
     return int(text) if text.isdecimal() and len(text) <= 3 else text
+
+
+def _print_any_name() -> None:
+    """A console may lack the letters of a column's or a folder's name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _add_fit(commands: argparse._SubParsersAction) -> None:
@@ -46,8 +54,7 @@ def _fit(args: argparse.Namespace) -> None:
             raise ValueError("--out and --plot name the same file; give each its own.")
     x, ahead = args.x or [0], args.ahead
     fitting.check_ahead(ahead or 0, len(x))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a name
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _print_any_name()
 
     options = {"dates": args.dates, "decimal": args.decimal, "encoding": args.encoding}
     with warnings.catch_warnings(action="ignore", category=table.ReadWarning):
@@ -71,6 +78,36 @@ def _fit(args: argparse.Namespace) -> None:
     if args.plot:
         plot.save(forecast, args.plot, ahead)
         print(f"Wrote {args.plot}.")
+
+
+def _add_notebooks(commands: argparse._SubParsersAction) -> None:
+    about = "write the book's chapters into a folder, keeping any that you have changed"
+    parser = commands.add_parser("notebooks", help=about, description=about)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
+    parser.set_defaults(run=_notebooks)
+
+
+def _notebooks(args: argparse.Namespace) -> None:
+    from gpnp.chapters import folder, pages
+
+    target = Path(os.path.expanduser(args.folder))
+    if os.path.realpath(target) == str(pages.book_folder()):
+        raise ValueError(f"{target} holds the book's own sources. Name another folder.")
+    _print_any_name()
+    outcomes = []
+    for name, outcome in folder.write_files(pages.files(pages.book_folder()), target):
+        print(f"{name:38} {outcome}")
+        outcomes.append(outcome)
+    written = outcomes.count(folder.WROTE) + outcomes.count(folder.UPDATED)
+    current = outcomes.count(folder.CURRENT)
+    kept = len(outcomes) - written - current
+    print(f"\nIn {target}: {written} written, {current} already up to date, {kept} kept.")
+    if kept:
+        print("To get the book's version of a kept file, rename yours and run this again.")
+    if not (find_spec("jupyterlab") and find_spec("jupyterlab_myst")):
+        print("You need JupyterLab and its MyST extension:  pip install jupyterlab jupyterlab-myst")
+    print(f'To begin:  jupyter lab "{target}"')
+    print("Then open 00-welcome.ipynb and choose Run > Run All Cells.")
 
 
 def _add_train(commands: argparse._SubParsersAction) -> None:
@@ -108,6 +145,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="gpnp", description="From Gaussians to Neural Processes")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_fit(commands)
+    _add_notebooks(commands)
     _add_train(commands)
     args = parser.parse_args(argv)
     try:

@@ -1,0 +1,83 @@
+"""Write files into a reader's folder, and never over anything that the reader has changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+RECORD = ".gpnp-notebooks.json"  # the hash of each file as it was written
+WROTE = "wrote"
+UPDATED = "updated to the book's new version (you had not changed it)"
+CURRENT = "already up to date"
+KEPT = "kept, since you have changed or run it"
+KEPT_OLD = "kept, since you have changed or run it; THE BOOK HAS A NEW VERSION"
+KEPT_UNKNOWN = "kept, since it differs from the book's and there is no record of writing it"
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write through a temporary file, so that a full disk leaves no half of a notebook."""
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        if temporary.exists():
+            temporary.unlink()
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    """A missing or damaged record is an empty one, under which nothing is overwritten."""
+    try:
+        return dict(json.loads((folder / RECORD).read_text("utf-8")))
+    except (FileNotFoundError, TypeError, ValueError):
+        return {}
+
+
+def _outcome(path: Path, new: str, recorded: str | None) -> str:
+    if not os.path.lexists(path):
+        return WROTE
+    found = _hash(path.read_bytes()) if path.is_file() else None
+    if found == new:
+        return CURRENT
+    if recorded is None:
+        return KEPT_UNKNOWN
+    if found == recorded:
+        return UPDATED
+    return KEPT if recorded == new else KEPT_OLD
+
+
+def write_files(files: dict[str, bytes], folder: Path) -> Iterator[tuple[str, str]]:
+    """Write each file that is missing or untouched, and yield its name and what became of it.
+
+    >>> from gpnp.chapters.folder import write_files
+    >>> list(write_files({"a.txt": b"one"}, Path("course")))
+    [('a.txt', 'wrote')]
+    >>> _ = Path("course/a.txt").write_bytes(b"mine")
+    >>> list(write_files({"a.txt": b"one"}, Path("course")))
+    [('a.txt', 'kept, since you have changed or run it')]
+    """
+    try:
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if not nearest.is_dir():
+            raise ValueError(f"{nearest} is a file. Name a folder, or one that does not exist yet.")
+        folder.mkdir(parents=True, exist_ok=True)
+        record = _read_record(folder)
+        for name, content in files.items():
+            new = _hash(content)
+            outcome = _outcome(folder / name, new, record.get(name))
+            if outcome in (WROTE, UPDATED):
+                _replace(folder / name, content)
+            if outcome in (WROTE, UPDATED, CURRENT) and record.get(name) != new:
+                record[name] = new
+                _replace(folder / RECORD, json.dumps(record, indent=1).encode())
+            yield name, outcome
+    except OSError as error:
+        raise OSError(
+            f"cannot write the notebooks in {folder}: {error.strerror}. Nothing of yours was "
+            "changed. Choose a folder that you can write to, such as one in your home folder."
+        ) from error
