@@ -2,7 +2,7 @@ title: From Gaussians to Neural Processes
 author: the book's authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", node_modules, src, tests, tools, docs, benchmarks]
+exclude_patterns: [".*", node_modules, src, tests, tools, docs, benchmarks, course]
 
 # For a plain `jupyter-book build .`; `run.py book` executes the notebooks itself, side by side.
 execute:
@@ -13,8 +13,16 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
+# `python run.py address` fills in the address and turns on the buttons.
 repository:
   url: ""
+  branch: "main"
+html:
+  use_repository_button: false
+launch_buttons:
+  binderhub_url: ""
+  colab_url: ""
+  notebook_interface: jupyterlab
 
 bibtex_bibfiles: [book/references.bib]
 

@@ -20,6 +20,8 @@ COMMANDS = {
     "book": ([], "execute every notebook and build the site in _build/html"),
     "lab": ([], "open the notebooks in JupyterLab"),
     "course": (["course"], "build the slides, the assignments and the PDF in _build/course"),
+    "pages": ([], "gather the built book, slides and PDF in _build/pages, to be published"),
+    "address": ([], "set the repository's address, for the Colab and Binder buttons"),
     "test": (["test", "course"], "run the linters, unit tests, notebooks and browser tests"),
     "refresh": (["test"], "execute notebooks and store their text outputs"),
     "preview": (["test"], "build a few pages and take screenshots of them"),
