@@ -3,6 +3,7 @@
 
 const SMALLEST = 0.7; // nothing shrinks to less than this share of its size
 const UNBROKEN = 190; // pixels: a listing, table or box no taller than this stays on one page
+const THREE_LINES = 70; // pixels: nor is a paragraph this short divided
 const GAP = 70; // pixels: this much may stay empty at the foot of a page
 const MOVABLE = "p, ul, ol, div.math, .cell, .pst-scrollable-table-container";
 
@@ -83,9 +84,11 @@ async function prepare() {
   for (const box of wide) if (box.matches("pre")) box.classList.add("wrapped");
 
   const boxes = all(".cell, div.highlight, table, .admonition, dl.py > dd");
-  for (const box of boxes.filter((box) => box.offsetHeight <= UNBROKEN)) {
-    box.classList.add("whole");
-  }
+  const short = [
+    ...boxes.filter((box) => box.offsetHeight <= UNBROKEN),
+    ...all("p").filter((paragraph) => paragraph.offsetHeight <= THREE_LINES),
+  ];
+  for (const box of short) box.classList.add("whole");
   for (const paragraph of all("p:has(+ div.math, + ul, + ol)")) paragraph.classList.add("leads-in");
 
   const margin = document.body.getBoundingClientRect().right + 2;

@@ -5,6 +5,7 @@ next, and pypdf puts them in front.
 """
 
 import io
+import logging
 import tempfile
 from html import escape
 from importlib.metadata import distribution
@@ -79,6 +80,8 @@ def locate(pdf: PdfReader) -> dict[str, tuple[int, float]]:
 
 def join(front: PdfReader, body: PdfReader, entries: list[manuscript.Entry]) -> PdfWriter:
     """The front matter and the chapters, with bookmarks. A viewer shows the printed numbers."""
+    # Cloning copies a few shared streams twice, and pypdf then warns that it has too many objects.
+    logging.getLogger("pypdf._writer").setLevel(logging.ERROR)
     book = PdfWriter(clone_from=body)
     for index, page in enumerate(front.pages):
         book.insert_page(page, index)
