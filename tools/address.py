@@ -110,16 +110,20 @@ def set_install_cell(notebook: NotebookNode, address: Address | None) -> bool:
     return json.dumps(notebook, sort_keys=True) != before
 
 
+def chapters(root: Path = ROOT) -> list[Path]:
+    return [path for path in contents.notebooks(root) if path.exists()]
+
+
 def apply(address: Address | None, root: Path = ROOT) -> list[Path]:
     """Set or unset the address, and return the files that changed. All are read first."""
     config = root / "_config.yml"
     text = configured(config.read_text("utf-8"), address)
-    chapters = {path: notebooks.read(path) for path in contents.notebooks(root)}
+    read = {path: notebooks.read(path) for path in chapters(root)}
     changed = []
     if text != config.read_text("utf-8"):
         config.write_text(text, "utf-8", newline="\n")
         changed.append(config)
-    for path, notebook in chapters.items():
+    for path, notebook in read.items():
         if set_install_cell(notebook, address):
             notebooks.write(notebook, path)
             changed.append(path)

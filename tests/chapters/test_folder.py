@@ -2,6 +2,7 @@
 
 import errno
 import io
+import json
 import os
 import sys
 from pathlib import Path
@@ -43,6 +44,20 @@ def test_an_upgrade_replaces_only_what_the_reader_has_not_touched(book, capsys):
     assert "2 written, 0 already up to date, 3 kept" in summary and "rename yours" in summary
     assert report()[0][1] == folder.KEPT_OLD  # until the reader has taken the new version
     assert held() == book | dict.fromkeys("bce", b"mine")
+
+
+def test_opening_a_notebook_is_not_an_edit_but_running_it_is(tmp_path):
+    def notebook(source, outputs=(), kernel="Python 3", **metadata):
+        metadata["kernelspec"] = {"name": "python3", "display_name": kernel}
+        cells = [{"source": source, "outputs": outputs}]
+        return json.dumps({"cells": cells, "metadata": metadata}).encode()
+
+    list(folder.write_files(dict.fromkeys(["opened", "run"], notebook("old")), tmp_path))
+    opened = notebook("old", kernel="Python 3 (ipykernel)", language_info={"version": "3.11"})
+    (tmp_path / "opened").write_bytes(opened)
+    (tmp_path / "run").write_bytes(notebook("old", ["0.5"]))
+    outcomes = folder.write_files(dict.fromkeys(["opened", "run"], notebook("new")), tmp_path)
+    assert dict(outcomes) == {"opened": folder.UPDATED, "run": folder.KEPT_OLD}
 
 
 @pytest.mark.parametrize("record", [None, b"", b"[1]", b"null", b'{"a": []}', b"\xff"])

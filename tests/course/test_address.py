@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from gpnp.chapters import pages
-from tools import BOOK, ROOT, address, contents, guards, notebooks
+from tools import ROOT, address, guards, notebooks
 
 URL = "https://github.com/OWNER/REPOSITORY"
 WELCOME = "book/00-welcome.ipynb"
@@ -51,7 +51,7 @@ def python(root, *arguments):
 def test_the_notebooks_agree_with_the_repositorys_address():
     stale = [
         path.name
-        for path in contents.notebooks()
+        for path in address.chapters()
         if address.set_install_cell(notebooks.read(path), address.current())
     ]
     assert stale == [], "run `python run.py address URL` again"
@@ -109,7 +109,7 @@ def test_setting_twice_changing_and_unsetting_leave_no_trace(root, capsys):
 
     address.main(["OTHER/NAME", "--branch", "2027"], root)
     assert address.current(root) == ("https://github.com/OTHER/NAME", "2027")
-    for path in contents.notebooks(root):
+    for path in address.chapters(root):
         text = path.read_text("utf-8")
         assert text.count("%pip") == text.count("OTHER/NAME.git@2027") == 1
     address.main([URL], root)
@@ -119,7 +119,7 @@ def test_setting_twice_changing_and_unsetting_leave_no_trace(root, capsys):
 
 
 def test_a_damaged_notebook_stops_it_before_any_change(root):
-    contents.notebooks(root)[-1].write_text("{", "utf-8")
+    address.chapters(root)[-1].write_text("{", "utf-8")
     before = snapshot(root)
     with pytest.raises(SystemExit, match="cannot be read as a notebook"):
         address.main([URL], root)
@@ -135,14 +135,15 @@ def test_an_edited_binder_file_is_kept(root):
 
 
 def test_the_install_cell_passes_every_check_and_no_student_folder_has_it(root):
+    students = pages.files(root / "book")
     address.main([f"{'O' * 39}/{'R' * 40}"], root)  # too long for a line of code
-    for path in contents.notebooks(root):
+    for path in address.chapters(root):
         notebook = notebooks.read(path)
         assert guards.faults(notebook, path.name) == []
         first = notebooks.code_cells(notebook)[0]
         assert first.metadata.tags == ["remove-cell", "nbval-ignore-output"]
         assert first in notebooks.stored(notebook).cells
-    assert pages.files(root / "book") == pages.files(BOOK)
+    assert pages.files(root / "book") == students
     python(root, "-m", "ruff", "check", WELCOME)
     python(root, "-m", "ruff", "format", "--check", WELCOME)
     assert " passed" in python(root, "-m", "pytest", "--nbval", "--nbval-current-env", WELCOME)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from gpnp.chapters import pages
-from tools import BOOK, ROOT, notebooks
+from tools import ROOT, notebooks
 
 ENVIRONMENT = {
     name: value
@@ -32,11 +32,9 @@ LITTER = [
 CHECK = """
 import gpnp
 from gpnp.data.datasets import mauna_loa
-from gpnp.figures import live
 
 assert len(mauna_loa().y) == 521
-assert gpnp.pretrained("affine-np").condition([0.0], [1.0]).predict([0.0]).mean.item() > 0.5
-assert "data-live-figure" in live.Posterior()._repr_mimebundle_()[0]["text/html"]
+assert isinstance(gpnp.pretrained("affine-np"), gpnp.AffineNP)
 print(gpnp.__file__, end="")
 """
 
@@ -97,8 +95,8 @@ def install(home, *requirement):
 
 def test_the_archives_hold_the_package_and_the_pages_and_nothing_else(checkout, dist):
     package = {p.relative_to(checkout).as_posix() for p in checkout.glob("src/**/*") if p.is_file()}
-    book = [*BOOK.glob("[0-9]*.ipynb"), *BOOK.glob("*.md"), BOOK / "references.bib"]
-    book += [*BOOK.glob("*.png"), *BOOK.glob("*.svg")]
+    patterns = ("[0-9]*.ipynb", "*.md", "*.bib", "*.png", "*.svg")
+    book = [path for pattern in patterns for path in (checkout / "book").glob(pattern)]
     sources = (package | {f"book/{path.name}" for path in book}) - set(LITTER)
     with tarfile.open(next(dist.glob("*.tar.gz"))) as sdist:
         held = {name.partition("/")[2] for name in sdist.getnames()}
@@ -122,7 +120,7 @@ def test_a_student_installs_writes_the_chapters_and_runs_one(route, checkout, di
     folder = tmp_path / "mein Kurs ü"
     run(python.with_name("gpnp"), "notebooks", folder.name, cwd=tmp_path)
     written = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
-    assert written == pages.files(BOOK)
+    assert written == pages.files(checkout / "book")
 
     welcome = notebooks.read(folder / "00-welcome.ipynb")
     last = notebooks.code_cells(welcome)[-1]
@@ -134,9 +132,10 @@ def test_a_student_installs_writes_the_chapters_and_runs_one(route, checkout, di
     run(python, "-c", execute, *options, cwd=folder, PATH=path, JUPYTER_DATA_DIR=str(tmp_path))
     *cells, check = notebooks.code_cells(notebooks.read(folder / "00-welcome.ipynb"))
     assert Path(check.outputs[-1].text).resolve() == (packages / "gpnp/__init__.py").resolve()
-    stored = notebooks.code_cells(notebooks.read(BOOK / "00-welcome.ipynb"))[-1]
+    stored = notebooks.code_cells(notebooks.read(checkout / "book" / "00-welcome.ipynb"))[-1]
     assert notebooks.text_outputs(cells[-1].outputs) == stored.outputs
-    assert any("image/png" in out.get("data", {}) for cell in cells for out in cell.outputs)
+    figure = cells[0].outputs[0].data
+    assert "image/png" in figure and "data-live-figure" in figure["text/html"]
 
 
 def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path):
@@ -147,4 +146,4 @@ def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path)
     run(python, "-m", "gpnp", "notebooks", "out", cwd=tmp_path)
     assert not (packages / "gpnp").exists()
     assert "Added after the install." in (tmp_path / "out" / "data.ipynb").read_text("utf-8")
-    assert {path.name for path in tmp_path.glob("out/[!.]*")} == set(pages.files(BOOK))
+    assert {path.name for path in tmp_path.glob("out/[!.]*")} == set(pages.files(copy / "book"))

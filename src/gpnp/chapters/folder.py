@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 RECORD = ".gpnp-notebooks.json"  # the hash of each file as it was written
@@ -16,6 +17,12 @@ KEPT_UNKNOWN = "kept, since it differs from the book's and there is no record of
 
 
 def _hash(content: bytes) -> str:
+    """Leaves out what JupyterLab saves in a notebook that was only opened."""
+    with suppress(AttributeError, LookupError, TypeError, ValueError):  # not a notebook
+        notebook = json.loads(content)
+        notebook["metadata"].pop("language_info", None)
+        notebook["metadata"]["kernelspec"].pop("display_name", None)
+        content = json.dumps(notebook, sort_keys=True).encode()
     return hashlib.sha256(content).hexdigest()
 
 
