@@ -170,3 +170,17 @@ def test_wide_things_shrink_or_wrap_and_hopeless_ones_are_reported(browser, site
 
     assert problems(27) == []  # about a fifth too wide
     assert "wide: too wide for the page" in problems(80)[0]
+
+
+def test_links_name_their_section_and_links_to_other_files_become_text(tmp_path):
+    pages = {
+        "one": '<section id="a"><h1>One</h1><p><a href="two.html#d">there</a>, '
+        '<a href="../slides/index.html">the slides</a></p></section>',
+        "two": '<section id="b"><h1>Two</h1><section id="c"><h2><span class="section-number">2.1. '
+        '</span>Part</h2><section id="d"><h3>Detail</h3></section></section></section>',
+    }
+    for name, html in pages.items():
+        (tmp_path / f"{name}.html").write_text(f"<article>{html}</article>", "utf-8")
+    html, _ = manuscript.body(tmp_path, dict.fromkeys(pages, "Part"))
+    assert '<p><a href="#two.d">there\N{NO-BREAK SPACE}(§2.1)</a>, the slides</p>' in html
+    assert '<h3 id="two.d">' in html
