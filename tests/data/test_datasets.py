@@ -10,7 +10,7 @@ import torch
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ExpSineSquared, RationalQuadratic
 
-from gpnp.data.datasets import bike_rentals, dataset_path, mauna_loa, penguins, sunspots
+from gpnp.data.datasets import bike_rentals, dataset_path, mauna_loa, penguins, results, sunspots
 
 
 def test_mauna_loa_has_every_month_but_five():
@@ -81,6 +81,11 @@ def test_changing_a_result_does_not_change_the_next():
 def test_an_unknown_name_lists_the_datasets():
     with pytest.raises(ValueError, match="bike_rentals, mauna_loa, penguins, sunspots, not 'co2'"):
         dataset_path("co2")
+
+
+def test_an_unknown_name_lists_the_results():
+    with pytest.raises(ValueError, match="affine_prior, .*scale.*, not 'mauna_loa'"):
+        results("mauna_loa")
 
 
 def test_loading_data_does_not_import_pandas():

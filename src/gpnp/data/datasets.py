@@ -1,12 +1,14 @@
 """Four real datasets that ship with the package, as float64 tensors on the CPU.
 
-The book's data appendix gives their sources and licences.
+The book's data appendix gives their sources and licences. `results` reads the experiments that are
+too slow for a chapter to run.
 """
 
 import csv
+import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -141,3 +143,16 @@ def bike_rentals() -> BikeRentals:
         counts=torch.stack([_numbers(table[f"hour_{hour:02d}"]) for hour in range(24)], dim=1),
         working_day=_numbers(table["working_day"]).bool(),
     )
+
+
+def results(name: str) -> dict[str, Any]:
+    """The stored result of a script in benchmarks/. Its "command" remakes it.
+
+    >>> from gpnp.data.datasets import results
+    >>> results("affine_prior")["command"]
+    'python benchmarks/affine_prior.py'
+    """
+    paths = {path.stem: path for path in sorted(_FILES.glob("*.json"))}
+    if name not in paths:
+        raise ValueError(f"name must be one of {', '.join(paths)}, not {name!r}.")
+    return json.loads(paths[name].read_text(encoding="utf-8"))
