@@ -194,13 +194,15 @@ def test_a_readers_own_models_run_whatever_their_sizes(page):
         kind(latent=3, width=10, sines=7) for kind in (gpnp.LatentNP, gpnp.AffineNP)
     )
     standard.decoder.mlp.insert(2, torch.nn.Tanh())
-    for model in (cnp, standard, affine):
+    mixture = gpnp.DeepKernelMixture(components=3, latent=5, width=9, learn_mean=True)
+    for model in (cnp, standard, affine, mixture):
         gpnp.train(model, gpnp.GPTasks(), 5)
     own = [
         live.CNPAndGP(cnp),
         live.LatentCurves(standard),
         live.TwoDecoders(standard, affine),
         live.LearnedKernel(affine),
+        live.MixtureWeights(mixture),
     ]
     page.set_content("".join(figure.html() for figure in own))
     for figure in own:

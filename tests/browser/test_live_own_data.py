@@ -137,6 +137,12 @@ def test_unreadable_text_is_explained_and_changes_nothing(pasted, text, message)
     assert pasted.root.locator("textarea").input_value().startswith("year\tsunspots\n1950\t")
 
 
+def test_the_text_follows_data_that_are_set_from_outside(pasted):
+    pasted.set(x=[1, 2], y=[3, 4])
+    pasted.set(y=[5, 6])
+    expect(pasted.root.locator("textarea")).to_have_value("year\tsunspots\n1\t5\n2\t6")
+
+
 def test_pasted_text_stays_text(pasted):
     paste(pasted, "<em>a_b</em>\t$^$\n1\t2")
     expect(pasted.root.locator(".live-xlabel")).to_have_text("<em>a_b</em>")

@@ -128,6 +128,24 @@ def test_both_kinds_of_feature_tend_to_the_rbf_kernel():
     assert errors[1] < 0.2 and errors[1] < errors[0] / 4
 
 
+def test_bayes_band_ignores_the_outputs_and_the_encoders_does_not():
+    figure = live.EncoderAgainstBayes()
+    before = figure.numbers()
+    figure.y = [-2 * value / 3 for value in figure.y]
+    after = figure.numbers()
+    assert torch.allclose(before["bayesStdY"], after["bayesStdY"])
+    assert not torch.allclose(before["stdY"], after["stdY"], atol=1e-3)
+
+
+def test_the_mixtures_weight_follows_the_lengthscale_and_the_amplitude_of_the_points():
+    def believed(preset):
+        numbers = live.MixtureWeights(**live.MixtureWeights.presets[preset]).numbers()
+        return [numbers["weights"] @ numbers[key] for key in ("lengthscales", "amplitudes")]
+
+    slow, fast, small = map(believed, ["Slow", "Fast", "Slow and small"])
+    assert slow[0] > 1.5 * fast[0] and slow[1] > 1.5 * small[1]
+
+
 def test_draws_are_standard_normal_along_a_seed_and_across_seeds():
     along = normals(0, 1, 4000)[0]
     across = torch.cat([normals(seed, 1, 1)[0] for seed in range(4000)])

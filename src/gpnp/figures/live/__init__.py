@@ -9,6 +9,7 @@ from gpnp.figures.live.classifier import Classifier as Classifier
 from gpnp.figures.live.cnp_and_gp import CNPAndGP as CNPAndGP
 from gpnp.figures.live.compose_kernels import ComposeKernels as ComposeKernels
 from gpnp.figures.live.ellipse import Ellipse as Ellipse
+from gpnp.figures.live.encoder_against_bayes import EncoderAgainstBayes as EncoderAgainstBayes
 from gpnp.figures.live.evidence_surface import EvidenceSurface as EvidenceSurface
 from gpnp.figures.live.features import Features as Features
 from gpnp.figures.live.gp_and_np import GPAndNP as GPAndNP
@@ -16,6 +17,7 @@ from gpnp.figures.live.index_plot import IndexPlot as IndexPlot
 from gpnp.figures.live.kernel_prior import KernelPrior as KernelPrior
 from gpnp.figures.live.latent_curves import LatentCurves as LatentCurves
 from gpnp.figures.live.learned_kernel import LearnedKernel as LearnedKernel
+from gpnp.figures.live.mixture_weights import MixtureWeights as MixtureWeights
 from gpnp.figures.live.pasted_data import PastedData as PastedData
 from gpnp.figures.live.posterior import Posterior as Posterior
 from gpnp.figures.live.prediction_weights import PredictionWeights as PredictionWeights

@@ -131,7 +131,24 @@ class LiveFigure(anywidget.AnyWidget):
         return to_html(type(self).__name__, HERE / self.script, traits, png, self.alt)
 
 
-class PointsFigure(LiveFigure):
+class PairedFigure(LiveFigure):
+    """A live figure whose traits `x` and `y`, which a subclass declares, stay equally long."""
+
+    entries: ClassVar[str] = "points"  # what the error message calls them
+
+    @traitlets.validate("x", "y")
+    def _paired(self, proposal: Any) -> list[float]:
+        sizes = {name: len(getattr(self, name)) for name in "xy"}
+        sizes[proposal.trait.name] = len(proposal.value)
+        if sizes["x"] != sizes["y"]:
+            raise traitlets.TraitError(
+                f"x has {sizes['x']} {self.entries} but y has {sizes['y']}. "
+                "Give both together, as in figure.set(x=..., y=...)."
+            )
+        return list(proposal.value)
+
+
+class PointsFigure(PairedFigure):
     """A live figure with points `x` and `y`. The axes `xlim` and `ylim` widen to hold them.
 
     >>> from gpnp.figures import live
@@ -143,16 +160,6 @@ class PointsFigure(LiveFigure):
     y = Numbers([])
     xlim = Limits([-5.0, 5.0])
     ylim = Limits([-3.0, 3.0])
-
-    @traitlets.validate("x", "y")
-    def _paired(self, proposal: Any) -> list[float]:
-        sizes = {"x": len(self.x), "y": len(self.y), proposal.trait.name: len(proposal.value)}
-        if sizes["x"] != sizes["y"]:
-            raise traitlets.TraitError(
-                f"x has {sizes['x']} points but y has {sizes['y']}. "
-                "Give both together, as in figure.set(x=..., y=...)."
-            )
-        return list(proposal.value)
 
     @traitlets.observe("x", "y", "xlim", "ylim")
     def _widen(self, change: Any) -> None:

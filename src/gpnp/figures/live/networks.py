@@ -73,7 +73,7 @@ def _along_a_curve(n: int) -> dict[str, list[float]]:
     return {"x": x, "y": [round(0.7 * math.sin(2.4 * a) + 0.3 * math.cos(4.1 * a), 3) for a in x]}
 
 
-class NetworkFigure(PointsFigure):
+class ContextFigure(PointsFigure):
     """A figure of Neural Processes, over the inputs that the shipped ones were trained on."""
 
     neural = True
@@ -92,11 +92,21 @@ class NetworkFigure(PointsFigure):
     y = Numbers(_along_a_curve(5)["y"])
     xlim = Limits([-2.0, 2.0])
     ylim = Limits([-2.0, 2.0])
-    seed = Seed()
 
     def grid(self) -> torch.Tensor:
         """The inputs at which the networks are drawn."""
         return linspace(self.xlim, 101)
+
+    def sizes(self, *models: nn.Module) -> str:
+        """A summary that training leaves alone: trained values differ between processors."""
+        counts = (sum(weights.numel() for weights in model.parameters()) for model in models)
+        return f"{self.count()}, {' and '.join(f'{count:,}' for count in counts)} weights"
+
+
+class NetworkFigure(ContextFigure):
+    """One that also draws samples, and so has a seed and a button for new ones."""
+
+    seed = Seed()
 
     def sampled(self, model: LatentModel) -> Arrays:
         """Curves from draws of z ~ q(z | C), and the mean and the sd of y that they give."""
@@ -105,8 +115,3 @@ class NetworkFigure(PointsFigure):
         curves = model.decode(z, self.grid())  # [CURVES, n]
         std_y = (curves.var(0, correction=0) + model.noise_std.item() ** 2).sqrt()
         return {"curves": curves, "mean": curves.mean(0), "stdY": std_y}
-
-    def sizes(self, *models: nn.Module) -> str:
-        """A summary that training leaves alone: trained values differ between processors."""
-        counts = (sum(weights.numel() for weights in model.parameters()) for model in models)
-        return f"{self.count()}, {' and '.join(f'{count:,}' for count in counts)} weights"

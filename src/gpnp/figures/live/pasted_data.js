@@ -8,6 +8,7 @@ import { clamp, linspace, sum } from "./lib/linalg.js";
 /** @typedef {import("./lib/figure.js").State} State */
 
 const SLIDERS = ["lengthscale_percent", "signal_percent", "noise_percent"];
+const TEXT_DELAY = 100; // milliseconds for which data set from Python must stay still
 
 /** A column's ends and size. One that does not vary takes its size from its value. @param {number[]} values */
 function extent(values) {
@@ -98,6 +99,7 @@ export const widget = define(compute, (figure) => {
   const [plot] = figure.row({ xlabel: "x", ylabel: "y", height: 280 });
   const box = html("textarea", {
     rows: 5,
+    wrap: "off",
     spellcheck: "false",
     style:
       "display: block; width: 100%; margin-top: 4px; padding: 6px; resize: vertical; " +
@@ -114,15 +116,23 @@ export const widget = define(compute, (figure) => {
     status.style.fontWeight = bad ? "600" : "";
     box.setAttribute("aria-invalid", `${bad}`);
   };
+  let pending = 0;
+  /** Note that the box holds these data, so that no redraw rewrites it. @param {State} data */
+  const holds = ({ x, y, names }) => {
+    clearTimeout(pending);
+    stale(box, [x, y, names]);
+  };
   const show = (/** @type {State} */ { x, y, names }) => {
+    holds({ x, y, names });
     const rows = x.map((/** @type {number} */ a, /** @type {number} */ i) => `${a}\t${y[i]}`);
     box.value = [names.join("\t"), ...rows].join("\n");
     say("");
   };
   box.addEventListener("input", () => {
+    clearTimeout(pending); // the reader's text stays, readable or not
     try {
       const { x, y, names, report } = readColumns(box.value);
-      stale(box, [x, y, names]); // so that the redraw leaves the reader's text as it is
+      holds({ x, y, names });
       figure.set({ x, y, names });
       say(report);
     } catch (error) {
@@ -145,9 +155,15 @@ export const widget = define(compute, (figure) => {
     if (target instanceof HTMLButtonElement && target !== fitter) show(figure.state);
   });
 
+  show(figure.state);
+
   return (numbers, state) => {
     const { grid, mean } = numbers;
-    if (stale(box, [state.x, state.y, state.names])) show(state);
+    if (stale(box, [state.x, state.y, state.names])) {
+      // Laying out every line again costs as much as the plot does, so the text follows the plot.
+      clearTimeout(pending);
+      pending = setTimeout(() => show(state), TEXT_DELAY);
+    }
     frame(plot, [numbers.xlim, numbers.ylim], state.names);
     plot.band(grid, mean, numbers.stdY, "gp", 0.12);
     plot.band(grid, mean, numbers.std, "gp", 0.18);

@@ -7,7 +7,7 @@ import traitlets
 from matplotlib.figure import Figure
 
 from gpnp.data.datasets import mauna_loa, penguins, sunspots
-from gpnp.figures.live.base import Arrays, LiveFigure, linspace
+from gpnp.figures.live.base import Arrays, PairedFigure, linspace
 from gpnp.figures.live.kernels import named
 from gpnp.figures.live.stills import Band
 from gpnp.figures.live.traits import Choice, Numbers, Slider
@@ -55,7 +55,7 @@ def _example(x: Any, y: Any, names: list[str], kernel: str, *percents: float) ->
 _SUN, _AIR, _BIRDS = sunspots(), mauna_loa(), penguins()
 
 
-class PastedData(LiveFigure):
+class PastedData(PairedFigure):
     """A GP on columns pasted into a text box, with a button that fits it by the evidence.
 
     The browser reads the text into `x`, `y` and `names`, which Python can read or set. The prior
@@ -69,6 +69,7 @@ class PastedData(LiveFigure):
     """
 
     script = "pasted_data.js"
+    entries = "rows"
     alt = (
         "A Gaussian process fitted to two columns of numbers from a text box: the points, a mean "
         "curve and bands, which widen beyond the last point."
@@ -95,16 +96,6 @@ class PastedData(LiveFigure):
     lengthscale_percent = Slider(4, 0.5, 300, "ℓ, % of x’s range", log=True)
     signal_percent = Slider(100, 5, 300, "σ_f, % of y’s sd", log=True)
     noise_percent = Slider(30, 1, 150, "σ_y, % of y’s sd", log=True)
-
-    @traitlets.validate("x", "y")
-    def _paired(self, proposal: Any) -> list[float]:
-        sizes = {"x": len(self.x), "y": len(self.y), proposal.trait.name: len(proposal.value)}
-        if sizes["x"] != sizes["y"]:
-            raise traitlets.TraitError(
-                f"x has {sizes['x']} rows but y has {sizes['y']}. "
-                "Give both together, as in figure.set(x=..., y=...)."
-            )
-        return list(proposal.value)
 
     def gp(self) -> GP:
         """The prior that the controls describe now, in the data's units."""

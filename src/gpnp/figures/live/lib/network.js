@@ -48,3 +48,7 @@ export function run(layers, input) {
   }
   return v;
 }
+
+/** Φ: a network's m outputs over √m, for each input. @param {Layer[]} layers @param {number[]} inputs */
+export const featureRows = (layers, inputs) =>
+  inputs.map((x) => run(layers, [x]).map((v, _, all) => v / Math.sqrt(all.length)));

@@ -1,6 +1,6 @@
 // The Neural Processes of gpnp.neural, from their exported parts.
 import { dot, range, sum } from "./linalg.js";
-import { run } from "./network.js";
+import { featureRows, run } from "./network.js";
 import { normals } from "./random.js";
 
 /** @typedef {Record<string, any>} Network a model as networks.py exports it */
@@ -63,17 +63,21 @@ export function sampled(model, q, grid) {
   return { curves, mean, stdY: variance.map((v) => Math.sqrt(v + model.noise_std ** 2)) };
 }
 
+/** An affine NP's Φ, a row for each input. @param {Network} model @param {number[]} inputs */
+export const design = ({ decoder }, inputs) =>
+  featureRows([...decoder.sine, ...decoder.mlp], inputs);
+
 /**
  * An affine NP's features Φ, its curves Φz, and its exact mean Φμ and covariance ΦΣΦᵀ.
  * @param {Network} model @param {ReturnType<typeof encode>} q @param {number[]} grid
  */
-export function affine({ decoder, noise_std: noiseStd }, q, grid) {
-  const m = q.mean.length;
-  const phi = grid.map((x) => run(decoder.mlp, run(decoder.sine, [x])).map((v) => v / m ** 0.5));
+export function affine(model, q, grid) {
+  const [m, phi, noiseStd] = [q.mean.length, design(model, grid), model.noise_std];
   const scaled = phi.map((row) => row.map((v, j) => v * q.std[j]));
   /** @type {(i: number, j: number) => number} */
   const cov = (i, j) => dot(scaled[i], scaled[j]);
   return {
+    phi,
     features: range(m).map((j) => phi.map((row) => row[j])),
     curves: q.zs.map((z) => phi.map((row) => dot(row, z))),
     mean: phi.map((row) => dot(row, q.mean)),
