@@ -94,14 +94,15 @@ def join(front: PdfReader, body: PdfReader, entries: list[manuscript.Entry]) -> 
 
     places, part = locate(body), ""
     parents: dict[int, IndirectObject | None] = {0: None}
-    book.add_outline_item("Contents", page_number=2)
+    book.add_outline_item(title="Contents", page_number=2)
     for entry in entries:
         number, top = places[entry.anchor]
         index = start + number - 1
         if entry.part != part:
-            parents[0] = book.add_outline_item(part := entry.part, page_number=index, bold=True)
+            part = entry.part
+            parents[0] = book.add_outline_item(title=part, page_number=index, bold=True)
         parents[entry.level] = book.add_outline_item(
-            entry.text,
+            title=entry.text,
             page_number=index,
             parent=parents[entry.level - 1],
             fit=Fit.xyz(top=top),
