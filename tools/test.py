@@ -7,14 +7,16 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from tools import ROOT, book, contents, notebooks
+from tools import ROOT, book, contents, course, notebooks
 
 PARTS = {
     "lint": "ruff, mypy, the import contracts and the JavaScript checks",
     "unit": "unit tests, doctests and the checks on stored notebooks",
     "notebooks": "strict nbval on every notebook",
     "browser": "build the book, then test it in Chromium",
+    "course": "build the book and the course, then test the course and the wheel",
 }
+NEED_THE_BOOK = {"browser", "course"}
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 ENVIRONMENT = {"OMP_NUM_THREADS": "1"} | dict(os.environ)
 
@@ -50,10 +52,12 @@ def run_pytest(parts: list[str]) -> bool:
     arguments = []
     if "notebooks" in parts:
         arguments += ["--nbval", "--nbval-current-env", *map(str, contents.notebooks())]
+    folders = {"browser": "tests/browser", "course": "tests/course"}
     if "unit" in parts:
-        arguments += ["src", "tests"] + ([] if "browser" in parts else ["--ignore=tests/browser"])
-    elif "browser" in parts:
-        arguments += ["tests/browser"]
+        skipped = [f"--ignore={folder}" for part, folder in folders.items() if part not in parts]
+        arguments += ["src", "tests", *skipped]
+    else:
+        arguments += [folder for part, folder in folders.items() if part in parts]
     command = [sys.executable, "-m", "pytest", "-q", f"-n{notebooks.WORKERS}", "--dist=loadfile"]
     return subprocess.call(command + arguments, cwd=ROOT, env=ENVIRONMENT) == 0
 
@@ -75,12 +79,14 @@ def main() -> int:
     results = {}
     with ThreadPoolExecutor(1) as background:  # the linters fill the core that Sphinx leaves idle
         linting = background.submit(lint) if "lint" in parts else None
-        if "browser" in parts:
+        if NEED_THE_BOOK & set(parts):
             results["book"] = book.build(options.cached)
+        if "course" in parts and results["book"]:
+            results["course"] = course.build(book_is_built=True)
         if linting:
             results["lint"] = linting.result()
     if not results.get("book"):  # _build/html may be an older book
-        parts = [part for part in parts if part != "browser"]
+        parts = [part for part in parts if part not in NEED_THE_BOOK]
     if set(parts) - {"lint"}:
         results["pytest"] = run_pytest(parts)
     if failed := [name for name, passed in results.items() if not passed]:
