@@ -130,6 +130,17 @@ def check_each_slide_is_typeset_and_fits(page):
     )
     assert faults == []
     assert "{{" not in page.locator(".slides").text_content()
+    crowded = page.evaluate(  # the measure has teeth: the last slide cannot take 500 more words
+        """() => {
+          const slide = Reveal.getCurrentSlide();
+          const extra = slide.appendChild(document.createElement("p"));
+          extra.append("word ".repeat(500));
+          const faults = overflow(slide);
+          extra.remove();
+          return faults;
+        }"""
+    )
+    assert crowded
 
 
 def check_live_figures_move_fit_and_leave_the_keys_to_the_clicker(page):

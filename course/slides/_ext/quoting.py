@@ -43,14 +43,15 @@ def chapter(number: str) -> NotebookNode:
 def printed(number: str, wording: str) -> list[str]:
     """The numbers at each `#`, where a cell of the chapter prints this wording.
 
-    `?` skips a number and ` ... ` skips any text. All runs of white space count as one space.
+    `?` skips a number and ` ... ` skips any text. All runs of white space count as one space,
+    and padding after a bracket as none.
     """
     pieces = re.split(r"(#|\?| \.\.\. )", wording)
     pattern = r"(?<!\S)" + "".join(WILDCARDS.get(piece, re.escape(piece)) for piece in pieces)
     found = []
     for cell in notebooks.code_cells(chapter(number)):
         text = "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
-        found += re.finditer(pattern, " ".join(text.split()))
+        found += re.finditer(pattern, " ".join(text.split()).replace("( ", "("))
     if len(found) != 1:
         raise LookupError(f"chapter {number} prints {wording!r} {len(found)} times, not once")
     return [value.replace("-", "−") for value in found[0].groups()]
