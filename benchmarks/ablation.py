@@ -26,7 +26,7 @@ RESULT = Path(gpnp.__file__).parent / "data" / "files" / "ablation.json"
 STEPS, SEEDS, LEARNING_RATE = 1_000, 3, 5e-3
 
 
-def build(features: str, inference: str) -> gpnp.NeuralProcess:
+def build(features: str, inference: str) -> gpnp.DeepKernelGP | gpnp.AffineNP:
     """A deep-kernel GP, or an affine NP that has that GP's feature network as its decoder."""
     exact = gpnp.DeepKernelGP(activation=features)
     if inference == "bayes":
