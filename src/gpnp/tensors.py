@@ -138,17 +138,22 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def copy_with(module: ModuleT, replacements: dict[int, Any]) -> ModuleT:
+def _copy_with(module: ModuleT, replacements: dict[int, Any]) -> ModuleT:
     """A deep copy in which some tensors, given by their ids, are replaced."""
     for part in module.modules():  # another model's methods that it holds are shared, not copied
         replacements.update({id(f): f for f in vars(part).values() if inspect.ismethod(f)})
     return copy.deepcopy(module, replacements)
 
 
+def detached_copy(module: ModuleT) -> ModuleT:
+    """A copy with parameters of its own, from which no gradient flows back to `module`."""
+    return _copy_with(module, {id(b): b.detach().clone() for b in module.buffers()})
+
+
 def snapshot(module: ModuleT) -> ModuleT:
     """A copy that ignores later changes to `module`, though gradients still flow back to it."""
     tensors = chain(module.parameters(), module.buffers())
-    frozen = copy_with(module, {id(t): t.clone() for t in tensors})
+    frozen = _copy_with(module, {id(t): t.clone() for t in tensors})
     for part in frozen.modules():  # the clones are results now, not parameters to learn
         for name, value in list(part.named_parameters(recurse=False)):
             delattr(part, name)

@@ -4,8 +4,6 @@ Each also offers its picture as a PNG, which is what a built page shows in its p
 """
 
 import base64
-import copy
-import inspect
 import io
 import warnings
 from collections.abc import Callable, Iterator
@@ -26,7 +24,7 @@ from gpnp.figures.style import STYLE
 from gpnp.gp.regression import Process
 from gpnp.neural.base import NeuralProcess, RangeWarning
 from gpnp.neural.training import train
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count
+from gpnp.tensors import Array, as_inputs, as_outputs, check_count, detached_copy
 
 MAX_POINTS = 2000  # an exact GP on more is too slow to follow a slider
 PIXELS = 750  # the displayed width; pictures are drawn at twice that
@@ -66,14 +64,6 @@ class _Picture(ipywidgets.VBox):
         return data, {"image/png": {"width": PIXELS}}
 
 
-def _copy(model: nn.Module) -> Any:
-    """A deep copy, which also works for a posterior whose tensors carry gradients."""
-    ready: dict[int, Any] = {id(buffer): buffer.detach().clone() for buffer in model.buffers()}
-    for part in model.modules():
-        ready |= {id(f): f for f in vars(part).values() if inspect.ismethod(f)}
-    return copy.deepcopy(model, ready)
-
-
 def _curves(posterior: Any, x: Tensor) -> Tensor:
     """A few draws of f, [CURVES, n], or none from a model that has no f to draw."""
     if hasattr(posterior, "curves"):
@@ -98,7 +88,7 @@ class Explorer(_Picture):
     """
 
     def __init__(self, model: Any, x: Tensor, y: Tensor, grid: Tensor, context: int) -> None:
-        self.model, self._x, self._y, self._grid = _copy(model), x, y, grid
+        self.model, self._x, self._y, self._grid = detached_copy(model), x, y, grid
         with _same_draws():
             self._order, self._noise = torch.randperm(len(y)), torch.randn_like(y)
         self.sliders = parameter_sliders(self.model, x, y)

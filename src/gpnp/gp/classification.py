@@ -12,13 +12,13 @@ from torch.nn.functional import logsigmoid
 
 from gpnp import linalg
 from gpnp.distributions import Gaussian, LazyGaussian
-from gpnp.gp.hyperparameters import GPT, FitWarning, maximise, scaled_start
+from gpnp.gp.hyperparameters import GPT, FitWarning, best_of_starts
 from gpnp.gp.kernels import Scaled
 from gpnp.gp.parameters import Tunable
 from gpnp.gp.regression import GP
 from gpnp.gp.weight_space import LinearGP
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count, copy_with, snapshot, warn
+from gpnp.tensors import Array, as_inputs, as_outputs, snapshot, warn
 
 
 def expected_sigmoid(mean: Tensor, variance: Tensor) -> Tensor:
@@ -202,9 +202,6 @@ def fit_classifier(
         raise TypeError("fit_classifier needs a GP prior: fit first, then classify.")
     checked = classify(gp, x, labels)  # `maximise` would take bad input for a step too far
     x, y = checked.x.detach(), checked.y
-    gp = copy_with(gp, {id(b): b.detach().clone() for b in gp.buffers()})
-    learnable = [p.requires_grad for p in gp.parameters()]
-    gp.fix("noise_std", *([fixed] if isinstance(fixed, str) else fixed))
     if not any(isinstance(part, Scaled | LinearGP) for part in gp.modules()):
         warn(
             "The kernel has no variance factor, so the fit cannot learn how sure to be. "
@@ -212,15 +209,9 @@ def fit_classifier(
             FitWarning,
         )
 
-    count = check_count(restarts, "restarts", 0)
+    def evidence(gp: GP) -> Tensor:
+        return LaplaceClassifier(gp, x, y).log_evidence / len(y)
+
     typical = gp.mean + 2 * (2 * y - 1)  # values of f that give each label about 0.9
-    fractions = np.geomspace(0.3, 0.1 / max(count, 1), count)
-    starts = [gp] + [scaled_start(gp, x, typical, fraction) for fraction in fractions]
-    values = [
-        maximise(start, lambda g: LaplaceClassifier(g, x, y).log_evidence / len(y))
-        for start in starts
-    ]
-    best = starts[int(np.argmax(values))]
-    for parameter, flag in zip(best.parameters(), learnable, strict=True):
-        parameter.requires_grad_(flag)  # `fixed` holds for this call only
-    return best
+    fixed = ["noise_std", *([fixed] if isinstance(fixed, str) else fixed)]
+    return best_of_starts(gp, evidence, x, typical, fixed, restarts)

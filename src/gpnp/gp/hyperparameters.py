@@ -13,7 +13,7 @@ from gpnp.gp.kernels import Linear, Scaled, Stationary
 from gpnp.gp.regression import GP
 from gpnp.gp.weight_space import LinearGP
 from gpnp.linalg import JitterWarning
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count, copy_with, warn
+from gpnp.tensors import Array, as_inputs, as_outputs, check_count, detached_copy, warn
 
 GPT = TypeVar("GPT", bound=GP)
 
@@ -47,7 +47,25 @@ def fit(gp: GPT, x: Array, y: Array, fixed: Iterable[str] = (), restarts: int = 
     y = as_outputs(y, x.shape[-2], x.shape[:-2]).detach().to(x.device)
     if not y.numel():
         raise ValueError("x and y are empty; fit needs at least one observation.")
-    gp = copy_with(gp, {id(b): b.detach().clone() for b in gp.buffers()})
+
+    def evidence(gp: GP) -> Tensor:
+        return gp.log_marginal_likelihood(x, y).sum() / y.numel()
+
+    best = best_of_starts(gp, evidence, x, y, fixed, restarts)
+    _warn_if_doubtful(best, x, y)
+    return best
+
+
+def best_of_starts(
+    gp: GPT,
+    objective: Callable[[GPT], Tensor],
+    x: Tensor,
+    y: Tensor,
+    fixed: Iterable[str],
+    restarts: int,
+) -> GPT:
+    """The best copy of `gp` after climbing from its values and from starts scaled to x and y."""
+    gp = detached_copy(gp)
     learnable = [p.requires_grad for p in gp.parameters()]
     gp.fix(*([fixed] if isinstance(fixed, str) else fixed))
     if not gp.noise_std.all():
@@ -58,12 +76,7 @@ def fit(gp: GPT, x: Array, y: Array, fixed: Iterable[str] = (), restarts: int = 
     fractions = np.geomspace(0.3, 0.1 / max(count, 1), count)
     starts = [gp] + [scaled_start(gp, x, y, fraction) for fraction in fractions]
     floor = 1e-5 * output_scale(gp, y)
-    values = [
-        maximise(start, lambda g: g.log_marginal_likelihood(x, y).sum() / y.numel(), floor)
-        for start in starts
-    ]
-    best = starts[int(np.argmax(values))]
-    _warn_if_doubtful(best, x, y)
+    best = max(starts, key=lambda start: maximise(start, objective, floor))
     for parameter, flag in zip(best.parameters(), learnable, strict=True):
         parameter.requires_grad_(flag)  # `fixed` holds for this call only
     return best
@@ -78,7 +91,7 @@ def output_scale(gp: GP, y: Tensor) -> float:
 @torch.no_grad()
 def scaled_start(gp: GPT, x: Tensor, y: Tensor, fraction: float) -> GPT:
     """A copy of `gp` with lengthscales at `fraction` of x's range and variances the size of y's."""
-    gp, points, scale = copy_with(gp, {}), x.flatten(0, -2), output_scale(gp, y)
+    gp, points, scale = detached_copy(gp), x.flatten(0, -2), output_scale(gp, y)
     span = points.amax(0) - points.amin(0)
     span = torch.where(span > 0, span, 1.0)
 
