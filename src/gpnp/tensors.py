@@ -33,6 +33,11 @@ def default_device() -> torch.device:
     return device
 
 
+def device_of(value: Array) -> torch.device:
+    """Where the results for a caller's `value` belong: on a tensor's device, or else the CPU."""
+    return value.device if isinstance(value, Tensor) else torch.device("cpu")
+
+
 def as_tensor(value: Array, name: str) -> Tensor:
     """`value` as finite float64 numbers. A tensor keeps its device and its gradient."""
     if not isinstance(value, Tensor):

@@ -18,7 +18,7 @@ from gpnp.gp.parameters import Tunable
 from gpnp.gp.regression import GP
 from gpnp.gp.weight_space import LinearGP
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, as_outputs, snapshot, warn
+from gpnp.tensors import Array, as_inputs, as_outputs, device_of, snapshot, warn
 
 
 def expected_sigmoid(mean: Tensor, variance: Tensor) -> Tensor:
@@ -101,8 +101,7 @@ class LaplaceClassifier(Tunable):
         if not isinstance(prior, GP):
             raise TypeError("A classifier needs a GP prior, such as GP(4.0 * RBF(1.0)).")
         self.prior, self.classes = snapshot(prior), tuple(classes)
-        given = as_inputs(x)
-        x = given.to(prior.noise_std.device)
+        device, x = device_of(x), as_inputs(x).to(prior.noise_std.device)
         y = as_outputs(y, x.shape[-2], x.shape[:-2], "labels").to(x.device)
         if ((y != 0) & (y != 1)).any():
             raise ValueError("y must hold only 0 and 1. For other labels, use classify.")
@@ -115,7 +114,7 @@ class LaplaceClassifier(Tunable):
         alpha = alpha + _newton_step(*problem, alpha)
         root, lower = _factorise(latent.cov, latent.mean + latent.cov @ alpha)
         evidence = _log_joint(*problem, alpha) - 0.5 * linalg.log_determinant(lower)
-        self.log_evidence = evidence.to(given.device)
+        self.log_evidence = evidence.to(device)
         self.register_buffer("x", x.clone())
         self.register_buffer("y", y.clone())
         for name, value in {"alpha": alpha, "root": root, "lower": lower}.items():

@@ -10,7 +10,7 @@ from gpnp.gp.parameters import Positive, show
 from gpnp.gp.regression import GP, Process
 from gpnp.gp.weight_space import LinearGP, LowRankGaussian
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, as_tensor, snapshot
+from gpnp.tensors import Array, as_inputs, as_tensor, device_of, snapshot
 
 # The inducing values are f(U) plus noise of this variance, relative to the kernel's. Close or
 # repeated inducing inputs then factorise, and the bound is still a bound on the same evidence.
@@ -58,7 +58,7 @@ class SparseGP(GP):
 
     def log_marginal_likelihood(self, x: Array, y: Array) -> Tensor:
         """Titsias' lower bound on it: log N(y; μ, ΦΦᵀ + σ² I) - tr(K - ΦΦᵀ) / 2σ²."""
-        device = as_inputs(x).device
+        device = device_of(x)
         x, y = self._data(x, y, self.inducing.shape[-1])
         prior, phi = self(x), self.features(x)
         evidence = LowRankGaussian(prior.mean, phi, self.noise_std).log_prob(y)

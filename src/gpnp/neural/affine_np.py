@@ -2,6 +2,7 @@
 
 import math
 
+import torch
 from torch import Tensor, nn
 
 from gpnp.gp.weight_space import LinearGP
@@ -9,7 +10,7 @@ from gpnp.linalg import matvec
 from gpnp.neural.latent import LatentModel
 from gpnp.neural.layers import MLP, Sine, wide_start
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, default_device, snapshot
+from gpnp.tensors import Array, default_device, device_of, snapshot
 
 
 class AffineDecoder(nn.Module):
@@ -45,8 +46,7 @@ class AffineNP(LatentModel):
 
     def features(self, x: Array) -> Tensor:
         """Φ, the decoder's features at x, [..., n, m]."""
-        x = as_inputs(x, "x", self.x_dim)
-        return self.decoder.features(self.inputs(x)).to(x)
+        return self.decoder.features(self.inputs(x)).to(device_of(x), torch.float64)
 
     def condition(self, xc: Array, yc: Array) -> LinearGP:
         """The GP whose weights are q(z | C). No z is drawn: the prediction is exact."""

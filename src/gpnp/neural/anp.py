@@ -9,16 +9,7 @@ from gpnp.neural.attention import Attention, Block, offsets_between
 from gpnp.neural.base import Conditioned, NeuralProcess
 from gpnp.neural.layers import MLP, PointEncoder, Sine, linear, mean_pool, positive
 from gpnp.storage import storable
-from gpnp.tensors import (
-    Array,
-    as_inputs,
-    as_tensor,
-    check_batches,
-    check_count,
-    default_device,
-    join,
-    snapshot,
-)
+from gpnp.tensors import Array, as_tensor, check_count, default_device, device_of, join, snapshot
 
 
 @storable
@@ -62,13 +53,13 @@ class ANP(NeuralProcess):
 
     def encode(self, xc: Array, yc: Array) -> DiagonalGaussian:
         """q(z | C), the Gaussian over the latent vector given a set of points."""
-        return self._q(self.encoder(*self.context(xc, yc)), as_inputs(xc, "xc").device)
+        return self._q(self.encoder(*self.context(xc, yc)), device_of(xc))
 
     def attention(self, xc: Array, x: Array) -> Tensor:
         """The weight that each target gives each context point, [..., heads, n, n_C]."""
         xc, xt = self.inputs(xc, "xc"), self.inputs(x)
         queries, keys, offsets = self.embed_x(xt), self.embed_x(xc), offsets_between(xt, xc)
-        return self.cross_attention.weights(queries, keys, offsets).to(as_inputs(x))
+        return self.cross_attention.weights(queries, keys, offsets).to(device_of(x), torch.float64)
 
     def _read(self, xc: Array, yc: Array) -> tuple[Tensor, Tensor]:
         xc, yc = self.context(xc, yc)
@@ -78,14 +69,12 @@ class ANP(NeuralProcess):
         return xc.clone(), values
 
     def _decode(self, z: Tensor, xc: Tensor, values: Tensor, x: Array) -> DiagonalGaussian:
-        x = as_inputs(x, "x", self.x_dim)
-        check_batches("x", x.shape[:-2], values.shape[:-2])
-        xt = self.inputs(x)
+        xt = self.targets(x, values.shape[:-2])
         queries, keys, offsets = self.embed_x(xt), self.embed_x(xc), offsets_between(xt, xc)
         r = self.cross_attention(queries, keys, values, offsets)  # [..., n, width]
         h = self.decoder(join(r, queries, -1))[..., None, :, :]
         h = h + self.embed_z(self.cast(z))[..., None, :]  # [..., samples, n, width]
-        mean, raw_std = self.head(h.relu()).to(x.device).unbind(-1)  # [..., samples, n] each
+        mean, raw_std = self.head(h.relu()).to(device_of(x)).unbind(-1)  # [..., samples, n] each
         return DiagonalGaussian(mean, positive(raw_std, floor=0.01))
 
     def likelihood(self, z: Array, xc: Array, yc: Array, x: Array) -> DiagonalGaussian:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gpnp.data.tasks import Task
 from gpnp.metrics import Prediction
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count, warn
+from gpnp.tensors import Array, as_inputs, as_outputs, check_batches, check_count, warn
 
 
 class RangeWarning(UserWarning):
@@ -55,6 +55,12 @@ class NeuralProcess(nn.Module):
         yc = self.cast(as_outputs(yc, xc.shape[-2], xc.shape[:-2], "yc"))
         _warn_if_outside(yc[..., None], self.y_range, "yc")
         return xc, yc
+
+    def targets(self, x: Array, batch: torch.Size) -> Tensor:
+        """Target inputs, checked and cast, [..., n, d], for a context with leading axes `batch`."""
+        x = self.inputs(x)
+        check_batches("x", x.shape[:-2], batch)
+        return x
 
     def widen_ranges(self, task: Task) -> None:
         """Note that the model is being trained on the values in `task`."""

@@ -8,7 +8,7 @@ from gpnp.distributions import DiagonalGaussian
 from gpnp.neural.base import Conditioned, NeuralProcess
 from gpnp.neural.layers import PointDecoder, PointEncoder, mean_pool, positive
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, check_batches, check_count, default_device, snapshot
+from gpnp.tensors import Array, check_count, default_device, device_of, snapshot
 
 
 @storable
@@ -30,9 +30,8 @@ class CNP(NeuralProcess):
         return mean_pool(self.encoder(*self.context(xc, yc)))  # r, [..., width]
 
     def _predict(self, r: Tensor, x: Array) -> DiagonalGaussian:
-        x = as_inputs(x, "x", self.x_dim)
-        check_batches("x", x.shape[:-2], r.shape[:-1])
-        mean, raw_std = self.decoder(r, self.inputs(x)).to(x.device).unbind(-1)  # [..., n] each
+        xt = self.targets(x, r.shape[:-1])
+        mean, raw_std = self.decoder(r, xt).to(device_of(x)).unbind(-1)  # [..., n] each
         return DiagonalGaussian(mean, positive(raw_std, floor=0.01))
 
     def condition(self, xc: Array, yc: Array) -> Conditioned:

@@ -10,15 +10,7 @@ from gpnp.distributions import DiagonalGaussian
 from gpnp.neural.base import Conditioned, NeuralProcess
 from gpnp.neural.layers import MLP, linear, positive
 from gpnp.storage import storable
-from gpnp.tensors import (
-    Array,
-    as_inputs,
-    check_batches,
-    check_count,
-    default_device,
-    join,
-    snapshot,
-)
+from gpnp.tensors import Array, as_inputs, check_count, default_device, device_of, join, snapshot
 
 DILATIONS = (1, 2, 4, 8, 16, 8, 4, 2, 1)  # how many cells apart each layer's three taps are
 WIDTHS = (0.7, 2.0, 6.0)  # the first widths, in cells, of the bumps that spread the context
@@ -88,9 +80,8 @@ class ConvCNP(NeuralProcess):
         return first + torch.arange(last - first + 1).to(positions)
 
     def _predict(self, xc: Tensor, yc: Tensor, x: Array) -> DiagonalGaussian:
-        x = as_inputs(x, "x", 1)
-        check_batches("x", x.shape[:-2], torch.broadcast_shapes(xc.shape[:-2], yc.shape[:-1]))
-        positions = self.inputs(x) * self.resolution  # in cells, [..., n, 1]
+        xt = self.targets(x, torch.broadcast_shapes(xc.shape[:-2], yc.shape[:-1]))
+        positions = xt * self.resolution  # in cells, [..., n, 1]
         cells = self._cells(positions)
         density, signal = self._spread(xc, yc, cells)
         h = self.embed(join(density.log1p(), signal, -1))  # [..., cells, width]
@@ -100,7 +91,7 @@ class ConvCNP(NeuralProcess):
             cells = cells[d:-d]
         weights = bump((positions - cells) / 0.7)  # [..., n, cells]
         r = weights / weights.sum(-1, keepdim=True) @ h.mT.reshape(*batch, -1, self.width)
-        mean, raw_std = self.head(r).to(x.device).unbind(-1)  # [..., n] each
+        mean, raw_std = self.head(r).to(device_of(x)).unbind(-1)  # [..., n] each
         return DiagonalGaussian(mean, positive(raw_std, floor=0.01))
 
     def condition(self, xc: Array, yc: Array) -> Conditioned:

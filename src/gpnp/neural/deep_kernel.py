@@ -12,7 +12,7 @@ from gpnp.linalg import matvec
 from gpnp.neural.base import NeuralProcess
 from gpnp.neural.layers import MLP, Sine, linear
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, as_tensor, check_count, default_device, snapshot
+from gpnp.tensors import Array, check_count, default_device, device_of, snapshot
 
 
 class FeatureModel(NeuralProcess):
@@ -49,12 +49,8 @@ class FeatureModel(NeuralProcess):
 
     def features(self, x: Array) -> Tensor:
         """Φ, the learned features at x, [..., n, m]."""
-        x = as_inputs(x, "x", self.x_dim)
-        return self.network(self.inputs(x)).to(x) / math.sqrt(self.latent)
-
-    def _data(self, xc: Array, yc: Array) -> tuple[Tensor, Tensor]:
-        self.context(xc, yc)  # checks and warns; the algebra below keeps float64
-        return as_inputs(xc, "xc", self.x_dim), torch.atleast_1d(as_tensor(yc, "yc"))
+        phi = self.network(self.inputs(x)).to(device_of(x), torch.float64)
+        return phi / math.sqrt(self.latent)
 
     def _linear_gp(self) -> LinearGP:
         model = snapshot(self)
@@ -97,7 +93,8 @@ class DeepKernelGP(FeatureModel):
 
     def condition(self, xc: Array, yc: Array) -> LinearGP:
         """Bayes' rule on the weights, in place of an encoder."""
-        return self.prior().condition(*self._data(xc, yc))  # type: ignore[return-value]
+        self.context(xc, yc)  # checks and warns; the algebra keeps float64
+        return self.prior().condition(xc, yc)  # type: ignore[return-value]
 
     def loss(self, task: Task, generator: torch.Generator | None = None) -> Tensor:
         """Minus the log marginal likelihood per point, of the context and targets together."""

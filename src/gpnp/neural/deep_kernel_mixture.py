@@ -47,7 +47,8 @@ class DeepKernelMixture(FeatureModel):
 
     def condition(self, xc: Array, yc: Array) -> "GPMixture":
         """Bayes' rule on each component's weights, and on the choice of component."""
-        return self.prior().condition(*self._data(xc, yc))
+        self.context(xc, yc)  # checks and warns; the algebra keeps float64
+        return self.prior().condition(xc, yc)
 
     def loss(self, task: Task, generator: torch.Generator | None = None) -> Tensor:
         """Minus log Σ_j w_j p_j(y) per point, of the context and targets together."""

@@ -10,7 +10,7 @@ from gpnp.distributions import DiagonalGaussian, kl_divergence
 from gpnp.linalg import normal_log_density
 from gpnp.neural.base import NeuralProcess
 from gpnp.neural.layers import MLP, PointEncoder, mean_pool, positive, wide_start
-from gpnp.tensors import Array, as_inputs, as_tensor, check_batches, check_count
+from gpnp.tensors import Array, as_tensor, check_count, device_of
 
 
 class LatentModel(NeuralProcess):
@@ -39,16 +39,15 @@ class LatentModel(NeuralProcess):
 
     def encode(self, xc: Array, yc: Array) -> DiagonalGaussian:
         """q(z | C), the Gaussian over the latent vector given a set of points."""
-        device = as_inputs(xc, "xc").device
-        return self._q(self.encoder(*self.context(xc, yc)), device)
+        return self._q(self.encoder(*self.context(xc, yc)), device_of(xc))
 
     def decode(self, z: Array, x: Array) -> Tensor:
         """f = g(z, x): z [..., m] and x [..., n, d] -> [..., n]."""
-        z, x = as_tensor(z, "z"), as_inputs(x, "x", self.x_dim)
+        z = as_tensor(z, "z")
         if z.shape[-1:] != (self.latent,):
             raise ValueError(f"z must have shape [..., {self.latent}], not {list(z.shape)}.")
-        check_batches("x", x.shape[:-2], z.shape[:-1])
-        return self.decoder(self.cast(z), self.inputs(x))[..., 0].to(x)
+        f = self.decoder(self.cast(z), self.targets(x, z.shape[:-1]))[..., 0]
+        return f.to(device_of(x), torch.float64)
 
     def elbo(
         self, task: Task, samples: int = 1, generator: torch.Generator | None = None

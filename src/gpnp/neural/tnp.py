@@ -9,15 +9,7 @@ from gpnp.neural.attention import Block, offsets_between
 from gpnp.neural.base import Conditioned, NeuralProcess
 from gpnp.neural.layers import MLP, Sine, linear, positive
 from gpnp.storage import storable
-from gpnp.tensors import (
-    Array,
-    as_inputs,
-    check_batches,
-    check_count,
-    default_device,
-    join,
-    snapshot,
-)
+from gpnp.tensors import Array, check_count, default_device, device_of, join, snapshot
 
 
 @storable
@@ -45,9 +37,7 @@ class TNP(NeuralProcess):
         self.to(default_device())
 
     def _predict(self, xc: Tensor, yc: Tensor, x: Array) -> DiagonalGaussian:
-        x = as_inputs(x, "x", self.x_dim)
-        check_batches("x", x.shape[:-2], torch.broadcast_shapes(xc.shape[:-2], yc.shape[:-1]))
-        xt = self.inputs(x)
+        xt = self.targets(x, torch.broadcast_shapes(xc.shape[:-2], yc.shape[:-1]))
         context = self.embed_x(self.sine(xc)) + self.embed_y(yc[..., None])
         targets = self.embed_x(self.sine(xt))  # a target has no y
         h = join(self.blank, join(context, targets, -2), -2)  # [..., 1 + n_C + n, width]
@@ -56,7 +46,7 @@ class TNP(NeuralProcess):
         for block in self.blocks:
             h = block(h, offsets)
         output = self.head(h[..., 1 + xc.shape[-2] :, :])
-        mean, raw_std = output.to(x.device).unbind(-1)  # [..., n] each
+        mean, raw_std = output.to(device_of(x)).unbind(-1)  # [..., n] each
         return DiagonalGaussian(mean, positive(raw_std, floor=0.01))
 
     def condition(self, xc: Array, yc: Array) -> Conditioned:
