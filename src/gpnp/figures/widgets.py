@@ -23,7 +23,7 @@ from gpnp.figures.sliders import LOOK, parameter_sliders
 from gpnp.figures.style import STYLE
 from gpnp.gp.regression import Process
 from gpnp.neural.base import NeuralProcess, RangeWarning
-from gpnp.neural.training import train
+from gpnp.neural.training import check_trainable, train
 from gpnp.tensors import Array, as_inputs, as_outputs, check_count, detached_copy
 
 MAX_POINTS = 2000  # an exact GP on more is too slow to follow a slider
@@ -269,10 +269,7 @@ def watch_training(
     >>> losses.shape
     torch.Size([5])
     """
-    if not isinstance(model, NeuralProcess):
-        raise TypeError("model must be a Neural Process, such as CNP(). For a GP, use fit.")
-    if not callable(tasks):
-        raise TypeError("tasks must be a sampler such as GPTasks(), not batches already drawn.")
+    check_trainable(model, tasks)
     steps, redraws = check_count(steps, "steps"), check_count(redraws, "redraws")
     if task is None:
         with _same_draws():

@@ -41,10 +41,7 @@ def train(
     >>> gpnp.train(model, gpnp.GPTasks(), steps=5, progress=False).shape
     torch.Size([5])
     """
-    if not isinstance(model, NeuralProcess):
-        raise TypeError("model must be a Neural Process, such as CNP(). For a GP, use fit.")
-    if not callable(tasks):
-        raise TypeError("tasks must be a sampler such as GPTasks(), not batches already drawn.")
+    check_trainable(model, tasks)
     if not 0 < learning_rate < math.inf:
         raise ValueError(f"learning_rate must be positive, such as 1e-3, not {learning_rate}.")
     steps, generator = check_count(steps, "steps"), generator or torch.default_generator
@@ -67,9 +64,8 @@ def train(
     )
     for step in bar:
         if decay:
-            optimiser.param_groups[0]["lr"] = (
-                learning_rate * (1 + math.cos(math.pi * step / steps)) / 2
-            )
+            share = (1 + math.cos(math.pi * step / steps)) / 2
+            optimiser.param_groups[0]["lr"] = learning_rate * share
         task = tasks(generator)
         model.widen_ranges(task)
         loss = _finite_loss(model, task, generator, step)
@@ -85,6 +81,14 @@ def train(
         if callback:
             callback(len(losses), losses[-1])
     return torch.tensor(losses, dtype=torch.float64, device="cpu")
+
+
+def check_trainable(model: object, tasks: object) -> None:
+    """Refuse anything but a Neural Process and a sampler of tasks."""
+    if not isinstance(model, NeuralProcess):
+        raise TypeError("model must be a Neural Process, such as CNP(). For a GP, use fit.")
+    if not callable(tasks):
+        raise TypeError("tasks must be a sampler such as GPTasks(), not batches already drawn.")
 
 
 def _finite_loss(model: NeuralProcess, task: Task, generator: torch.Generator, step: int) -> Tensor:
