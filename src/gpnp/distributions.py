@@ -176,8 +176,8 @@ class DiagonalGaussian(LazyGaussian):
         check_batches("std", std.shape, mean.shape)
         if (std < 0).any():
             raise ValueError("std must be zero or more.")
-        mean, self._std = torch.broadcast_tensors(mean, std.to(mean.device))
-        std = self._std
+        mean, std = torch.broadcast_tensors(mean, std.to(mean.device))
+        self._std = std
         super().__init__(mean, lambda: std**2, lambda: torch.diag_embed(std**2))
 
     @property
@@ -287,6 +287,7 @@ class Mixture:
         draws = []
         for chosen in choices.split(64):  # every component is drawn, so do a few at a time
             each = self.components.sample(len(chosen), generator)  # [draws, ..., k, n]
-            each = each[(slice(None),) + (None,) * (chosen.ndim + 2 - each.ndim)]
+            while each.ndim < chosen.ndim + 2:  # batch axes that only the weights have
+                each = each[:, None]
             draws.append(each.take_along_dim(chosen[..., None, None], -2)[..., 0, :])
         return torch.cat(draws)

@@ -1,10 +1,12 @@
 """A fitted GP given rows, exactly or through inducing points, answering in the rows' own units."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
 from gpnp.forecast.search import Scaling, subset
-from gpnp.gp.regression import GP, Process
+from gpnp.gp.regression import GP
 from gpnp.gp.sparse import SparseGP
 
 EXACT_ROWS = 3000  # above this, inducing points
@@ -21,7 +23,7 @@ class Predictor:
     ) -> None:
         self.scaling, self.noise = scaling, gp.noise_std.item()
         xs, ys = scaling.x(x), scaling.y(y)
-        self.posterior: Process
+        self.posterior: Any
         if not sparse:
             self.posterior = gp.condition(xs, ys)
             return
@@ -31,10 +33,9 @@ class Predictor:
         some = xs[np.random.default_rng(1).permutation(len(xs))[:PART]]
         missed = (gp.kernel.diagonal(some) - prior.features(some).square().sum(-1)).clamp(min=0)
         prior.noise_std = (self.noise**2 + missed.mean()).sqrt()
-        posterior = prior.condition(xs[:PART], ys[:PART])
-        for start in range(PART, len(xs), PART):
-            posterior = posterior.condition(xs[start : start + PART], ys[start : start + PART])  # type: ignore[operator]
-        self.posterior = posterior
+        self.posterior = prior
+        for x_part, y_part in zip(xs.split(PART), ys.split(PART), strict=True):
+            self.posterior = self.posterior.condition(x_part, y_part)
 
     @torch.no_grad()
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -72,12 +72,11 @@ class Candidate:
 
 def _build(terms: Terms, span: np.ndarray, long: float, short: float, noise: float) -> Candidate:
     """Starting values: the terms with a lengthscale run from `long` down to `short`."""
-    plain = sum(all(f.name in STATIONARY for f in term) for term in terms)
-    lengths = list(np.geomspace(short, long, plain))
+    plain = [all(f.name in STATIONARY for f in term) for term in terms]
+    lengths = list(np.geomspace(short, long, sum(plain)))
     factors, summands = [], []
-    for term in terms:
+    for term, is_plain in zip(terms, plain, strict=True):
         periods = [f.period / span[0] for f in term if f.period]
-        is_plain = all(f.name in STATIONARY for f in term)
         length = lengths.pop() if is_plain else min(5 * max(periods, default=0.1), 1.0)
         kernels: list[Kernel] = []
         for factor in term:

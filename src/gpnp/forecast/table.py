@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,11 @@ def show(value: pd.Timestamp | float) -> str:
     return f"{value:.10g}"
 
 
+def _listed(value: Any) -> list[Any]:
+    """One value or several, as a list."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def _position(sheet: Sheet, column: Column) -> int:
     header = sheet.header
     if isinstance(column, str):
@@ -127,16 +133,13 @@ def read_xy(
     if dates not in (None, *values.ORDERS) or decimal not in (None, *values.NUMBER):
         raise ValueError("dates must be 'dmy', 'mdy' or 'ymd', and decimal must be '.' or ','.")
     path, notes = Path(path).expanduser(), list[str]()
-    wanted = [*(x if isinstance(x, Iterable) and not isinstance(x, str) else [x]), y]
+    wanted = [*_listed(x), y]
     sheet = read_sheet(path, [c for c in wanted if isinstance(c, str)], encoding, notes)
     positions = [_position(sheet, column) for column in wanted]
     if len(set(positions)) < max(len(positions), 2):
         raise ValueError("x and y must be different columns, each named once.")
 
-    listed = (
-        missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]
-    )
-    words, codes = [str(code) for code in listed], []
+    words, codes = [str(code) for code in _listed(missing)], []
     for word in words:
         with suppress(ValueError):
             codes.append(float(word.replace(",", ".")))

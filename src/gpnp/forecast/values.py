@@ -169,6 +169,6 @@ def likely_code(numbers: pd.Series) -> float | None:
         nines = re.fullmatch(r"-9+\.?9*|9\.?9[9.]*", f"{code:.10g}")
         repeated = (numbers == code).sum() > 1
         lone_negative = code < 0 <= rest.min()
-        if (remote and (nines or repeated)) or (lone_negative and (nines or repeated)):
+        if (remote or lone_negative) and (nines or repeated):
             return float(code)
     return None

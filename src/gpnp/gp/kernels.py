@@ -125,7 +125,9 @@ class Matern(Stationary):
     def evaluate(self, a: Tensor, b: Tensor) -> Tensor:
         # The clamp keeps the square root's infinite slope at zero out of the gradient.
         s = self.squared_distance(a, b, factor=2 * self.nu).clamp(min=1e-300).sqrt()
-        polynomial = 1 if self.nu == 0.5 else 1 + s if self.nu == 1.5 else 1 + s + s**2 / 3
+        if self.nu == 0.5:
+            return torch.exp(-s)
+        polynomial = 1 + s if self.nu == 1.5 else 1 + s + s**2 / 3
         return polynomial * torch.exp(-s)
 
     def __repr__(self) -> str:

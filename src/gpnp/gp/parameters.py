@@ -63,10 +63,8 @@ class Tunable(nn.Module):
         values = {}
         for path, stored in self.state_dict().items():
             prefix, dot, name = path.rpartition(".")
-            logged = name.startswith("log_")
-            values[prefix + dot + name.removeprefix("log_")] = (
-                stored.exp() if logged else stored.clone()
-            ).cpu()
+            value = stored.exp() if name.startswith("log_") else stored.clone()
+            values[prefix + dot + name.removeprefix("log_")] = value.cpu()
         return values
 
     def fix(self, *names: str) -> Self:

@@ -67,8 +67,9 @@ class SparseGP(GP):
 
     def condition(self, x: Array, y: Array) -> Process:
         """The approximate posterior that attains the bound, given y [..., n] at x [..., n, d]."""
-        zeros = self.inducing.new_zeros(len(self.inducing))
-        return SparsePosterior(self, zeros, torch.diag(zeros + 1)).condition(x, y)
+        ones = self.inducing.new_ones(len(self.inducing))
+        no_data = SparsePosterior(self, torch.zeros_like(ones), torch.diag(ones))  # z ~ N(0, I)
+        return no_data.condition(x, y)
 
     def hyperparameters(self) -> dict[str, Tensor]:
         return {k: v for k, v in super().hyperparameters().items() if k != "inducing"}

@@ -44,8 +44,9 @@ class LowRankGaussian(LazyGaussian):
 
     def add_noise(self, noise_std: Array) -> Gaussian:
         noise_std = as_tensor(noise_std, "noise_std").to(self.mean.device).abs()
-        total = torch.hypot(self.noise_std, noise_std)
-        return LowRankGaussian(self.mean, self.factor, total if self.noise_std.any() else noise_std)
+        if self.noise_std.any():  # variances add
+            noise_std = torch.hypot(self.noise_std, noise_std)
+        return LowRankGaussian(self.mean, self.factor, noise_std)
 
     def log_prob(self, y: Array) -> Tensor:
         n, m = self.factor.shape[-2:]
