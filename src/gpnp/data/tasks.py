@@ -47,10 +47,11 @@ class Task:
 
 
 def uniform(
-    limits: tuple[float, float], shape: tuple[int, ...], g: torch.Generator | None
+    limits: tuple[float, float], shape: tuple[int, ...], generator: torch.Generator | None
 ) -> Tensor:
     """Draws from U(low, high), on the CPU."""
-    return torch.empty(shape, dtype=torch.float64, device="cpu").uniform_(*limits, generator=g)
+    draws = torch.empty(shape, dtype=torch.float64, device="cpu")
+    return draws.uniform_(*limits, generator=generator)
 
 
 def _check_range(value: Array, name: str) -> None:

@@ -64,7 +64,7 @@ class _Picture(ipywidgets.VBox):
         return data, {"image/png": {"width": PIXELS}}
 
 
-def _curves(posterior: Any, x: Tensor) -> Tensor:
+def _samples_of_f(posterior: Any, x: Tensor) -> Tensor:
     """A few draws of f, [CURVES, n], or none from a model that has no f to draw."""
     if hasattr(posterior, "curves"):
         return posterior.curves(x)[:CURVES]
@@ -145,7 +145,7 @@ class Explorer(_Picture):
         if len(unseen):
             plots.plot_data(ax, x[unseen], y[unseen], held_out=True)
         plots.plot_prediction(ax, self._grid, prediction, color, "$y$")
-        curves = _curves(posterior, self._grid)
+        curves = _samples_of_f(posterior, self._grid)
         plots.plot_samples(ax, self._grid, curves, color, "samples of $f$", alpha=0.5, lw=0.8)
         self._summary = f"{n} of {len(y)} points"
         if isinstance(self.model, Process) and n:

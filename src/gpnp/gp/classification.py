@@ -12,7 +12,7 @@ from torch.nn.functional import logsigmoid
 
 from gpnp import linalg
 from gpnp.distributions import Gaussian, LazyGaussian
-from gpnp.gp.hyperparameters import GPT, FitWarning, best_of_starts
+from gpnp.gp.hyperparameters import FitWarning, PriorT, best_of_starts
 from gpnp.gp.kernels import Scaled
 from gpnp.gp.parameters import Tunable
 from gpnp.gp.regression import GP
@@ -60,7 +60,7 @@ def _newton_step(mean: Tensor, cov: Tensor, signs: Tensor, alpha: Tensor) -> Ten
 
 
 @torch.no_grad()
-def _climb(mean: Tensor, cov: Tensor, signs: Tensor) -> Tensor:
+def _find_mode(mean: Tensor, cov: Tensor, signs: Tensor) -> Tensor:
     """α at the mode, by Rasmussen and Williams' Algorithm 3.1, halving steps that overshoot."""
     alpha = torch.zeros_like(mean)
     for _ in range(100):
@@ -109,7 +109,7 @@ class LaplaceClassifier(Tunable):
         if latent.mean.ndim > 1 or y.ndim > 1:
             raise ValueError("A classifier takes one GP and one dataset, x [n, d], not a batch.")
         problem = latent.mean, latent.cov, 2 * y - 1
-        alpha = _climb(*problem)
+        alpha = _find_mode(*problem)
         # One more step hardly moves α, but its gradient is exactly that of the mode.
         alpha = alpha + _newton_step(*problem, alpha)
         root, lower = _factorise(latent.cov, latent.mean + latent.cov @ alpha)
@@ -185,8 +185,8 @@ def classify(gp: GP, x: Array, labels: Array) -> LaplaceClassifier:
 
 
 def fit_classifier(
-    gp: GPT, x: Array, labels: Array, fixed: Iterable[str] = (), restarts: int = 3
-) -> GPT:
+    gp: PriorT, x: Array, labels: Array, fixed: Iterable[str] = (), restarts: int = 3
+) -> PriorT:
     """A copy of `gp` whose kernel maximises `classify(gp, x, labels).log_evidence`.
 
     As in `fit`, it climbs from the given values and from `restarts` more starts scaled to x. The

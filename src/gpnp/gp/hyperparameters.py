@@ -15,7 +15,7 @@ from gpnp.gp.weight_space import LinearGP
 from gpnp.linalg import JitterWarning
 from gpnp.tensors import Array, as_inputs, as_outputs, check_count, detached_copy, warn
 
-GPT = TypeVar("GPT", bound=GP)
+PriorT = TypeVar("PriorT", bound=GP)
 
 
 class FitWarning(UserWarning):
@@ -29,7 +29,7 @@ class FitWarning(UserWarning):
     """
 
 
-def fit(gp: GPT, x: Array, y: Array, fixed: Iterable[str] = (), restarts: int = 3) -> GPT:
+def fit(gp: PriorT, x: Array, y: Array, fixed: Iterable[str] = (), restarts: int = 3) -> PriorT:
     """A copy of `gp` whose hyperparameters maximise log p(y | x), summed over any batch.
 
     It climbs from the given values and from `restarts` more starts scaled to the data, and keeps
@@ -57,13 +57,13 @@ def fit(gp: GPT, x: Array, y: Array, fixed: Iterable[str] = (), restarts: int = 
 
 
 def best_of_starts(
-    gp: GPT,
-    objective: Callable[[GPT], Tensor],
+    gp: PriorT,
+    objective: Callable[[PriorT], Tensor],
     x: Tensor,
     y: Tensor,
     fixed: Iterable[str],
     restarts: int,
-) -> GPT:
+) -> PriorT:
     """The best copy of `gp` after climbing from its values and from starts scaled to x and y."""
     gp = detached_copy(gp)
     learnable = [p.requires_grad for p in gp.parameters()]
@@ -74,24 +74,24 @@ def best_of_starts(
     # Lengthscales from a third of the range of x down to a thirtieth, or less with more restarts.
     count = check_count(restarts, "restarts", 0)
     fractions = np.geomspace(0.3, 0.1 / max(count, 1), count)
-    starts = [gp] + [scaled_start(gp, x, y, fraction) for fraction in fractions]
-    floor = 1e-5 * output_scale(gp, y)
+    starts = [gp] + [_scaled_start(gp, x, y, fraction) for fraction in fractions]
+    floor = 1e-5 * _output_scale(gp, y)
     best = max(starts, key=lambda start: maximise(start, objective, floor))
     for parameter, flag in zip(best.parameters(), learnable, strict=True):
         parameter.requires_grad_(flag)  # `fixed` holds for this call only
     return best
 
 
-def output_scale(gp: GP, y: Tensor) -> float:
+def _output_scale(gp: GP, y: Tensor) -> float:
     """The root mean square distance of y from the GP's mean, or 1 if that is only round-off."""
     scale = (y - gp.mean).square().mean().sqrt().item()
     return scale if scale > 1e-12 * abs(gp.mean) else 1.0
 
 
 @torch.no_grad()
-def scaled_start(gp: GPT, x: Tensor, y: Tensor, fraction: float) -> GPT:
+def _scaled_start(gp: PriorT, x: Tensor, y: Tensor, fraction: float) -> PriorT:
     """A copy of `gp` with lengthscales at `fraction` of x's range and variances the size of y's."""
-    gp, points, scale = detached_copy(gp), x.flatten(0, -2), output_scale(gp, y)
+    gp, points, scale = detached_copy(gp), x.flatten(0, -2), _output_scale(gp, y)
     span = points.amax(0) - points.amin(0)
     span = torch.where(span > 0, span, 1.0)
 
@@ -111,7 +111,7 @@ def scaled_start(gp: GPT, x: Tensor, y: Tensor, fraction: float) -> GPT:
     return gp
 
 
-def maximise(gp: GPT, objective: Callable[[GPT], Tensor], noise_floor: float = 0.0) -> float:
+def maximise(gp: PriorT, objective: Callable[[PriorT], Tensor], noise_floor: float = 0.0) -> float:
     """Climb `objective` by L-BFGS, changing gp's free parameters in place. Returns the top."""
     from scipy.optimize import minimize  # slow to import, and only needed here
 
