@@ -4,8 +4,6 @@ Each also offers its picture as a PNG, which is what a built page shows in its p
 """
 
 import base64
-import copy
-import inspect
 import io
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,8 +23,8 @@ from gpnp.figures.sliders import LOOK, parameter_sliders
 from gpnp.figures.style import STYLE
 from gpnp.gp.regression import Process
 from gpnp.neural.base import NeuralProcess, RangeWarning
-from gpnp.neural.training import train
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count
+from gpnp.neural.training import check_trainable, train
+from gpnp.tensors import Array, as_inputs, as_outputs, check_count, detached_copy
 
 MAX_POINTS = 2000  # an exact GP on more is too slow to follow a slider
 PIXELS = 750  # the displayed width; pictures are drawn at twice that
@@ -66,15 +64,7 @@ class _Picture(ipywidgets.VBox):
         return data, {"image/png": {"width": PIXELS}}
 
 
-def _copy(model: nn.Module) -> Any:
-    """A deep copy, which also works for a posterior whose tensors carry gradients."""
-    ready: dict[int, Any] = {id(buffer): buffer.detach().clone() for buffer in model.buffers()}
-    for part in model.modules():
-        ready |= {id(f): f for f in vars(part).values() if inspect.ismethod(f)}
-    return copy.deepcopy(model, ready)
-
-
-def _curves(posterior: Any, x: Tensor) -> Tensor:
+def _samples_of_f(posterior: Any, x: Tensor) -> Tensor:
     """A few draws of f, [CURVES, n], or none from a model that has no f to draw."""
     if hasattr(posterior, "curves"):
         return posterior.curves(x)[:CURVES]
@@ -98,7 +88,7 @@ class Explorer(_Picture):
     """
 
     def __init__(self, model: Any, x: Tensor, y: Tensor, grid: Tensor, context: int) -> None:
-        self.model, self._x, self._y, self._grid = _copy(model), x, y, grid
+        self.model, self._x, self._y, self._grid = detached_copy(model), x, y, grid
         with _same_draws():
             self._order, self._noise = torch.randperm(len(y)), torch.randn_like(y)
         self.sliders = parameter_sliders(self.model, x, y)
@@ -155,7 +145,7 @@ class Explorer(_Picture):
         if len(unseen):
             plots.plot_data(ax, x[unseen], y[unseen], held_out=True)
         plots.plot_prediction(ax, self._grid, prediction, color, "$y$")
-        curves = _curves(posterior, self._grid)
+        curves = _samples_of_f(posterior, self._grid)
         plots.plot_samples(ax, self._grid, curves, color, "samples of $f$", alpha=0.5, lw=0.8)
         self._summary = f"{n} of {len(y)} points"
         if isinstance(self.model, Process) and n:
@@ -279,10 +269,7 @@ def watch_training(
     >>> losses.shape
     torch.Size([5])
     """
-    if not isinstance(model, NeuralProcess):
-        raise TypeError("model must be a Neural Process, such as CNP(). For a GP, use fit.")
-    if not callable(tasks):
-        raise TypeError("tasks must be a sampler such as GPTasks(), not batches already drawn.")
+    check_trainable(model, tasks)
     steps, redraws = check_count(steps, "steps"), check_count(redraws, "redraws")
     if task is None:
         with _same_draws():

@@ -12,13 +12,13 @@ from torch.nn.functional import logsigmoid
 
 from gpnp import linalg
 from gpnp.distributions import Gaussian, LazyGaussian
-from gpnp.gp.hyperparameters import GPT, FitWarning, maximise, scaled_start
+from gpnp.gp.hyperparameters import FitWarning, PriorT, best_of_starts
 from gpnp.gp.kernels import Scaled
 from gpnp.gp.parameters import Tunable
 from gpnp.gp.regression import GP
 from gpnp.gp.weight_space import LinearGP
 from gpnp.storage import storable
-from gpnp.tensors import Array, as_inputs, as_outputs, check_count, copy_with, snapshot, warn
+from gpnp.tensors import Array, as_inputs, as_outputs, device_of, snapshot, warn
 
 
 def expected_sigmoid(mean: Tensor, variance: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ def _newton_step(mean: Tensor, cov: Tensor, signs: Tensor, alpha: Tensor) -> Ten
 
 
 @torch.no_grad()
-def _climb(mean: Tensor, cov: Tensor, signs: Tensor) -> Tensor:
+def _find_mode(mean: Tensor, cov: Tensor, signs: Tensor) -> Tensor:
     """α at the mode, by Rasmussen and Williams' Algorithm 3.1, halving steps that overshoot."""
     alpha = torch.zeros_like(mean)
     for _ in range(100):
@@ -101,8 +101,7 @@ class LaplaceClassifier(Tunable):
         if not isinstance(prior, GP):
             raise TypeError("A classifier needs a GP prior, such as GP(4.0 * RBF(1.0)).")
         self.prior, self.classes = snapshot(prior), tuple(classes)
-        given = as_inputs(x)
-        x = given.to(prior.noise_std.device)
+        device, x = device_of(x), as_inputs(x).to(prior.noise_std.device)
         y = as_outputs(y, x.shape[-2], x.shape[:-2], "labels").to(x.device)
         if ((y != 0) & (y != 1)).any():
             raise ValueError("y must hold only 0 and 1. For other labels, use classify.")
@@ -110,12 +109,12 @@ class LaplaceClassifier(Tunable):
         if latent.mean.ndim > 1 or y.ndim > 1:
             raise ValueError("A classifier takes one GP and one dataset, x [n, d], not a batch.")
         problem = latent.mean, latent.cov, 2 * y - 1
-        alpha = _climb(*problem)
+        alpha = _find_mode(*problem)
         # One more step hardly moves α, but its gradient is exactly that of the mode.
         alpha = alpha + _newton_step(*problem, alpha)
         root, lower = _factorise(latent.cov, latent.mean + latent.cov @ alpha)
         evidence = _log_joint(*problem, alpha) - 0.5 * linalg.log_determinant(lower)
-        self.log_evidence = evidence.to(given.device)
+        self.log_evidence = evidence.to(device)
         self.register_buffer("x", x.clone())
         self.register_buffer("y", y.clone())
         for name, value in {"alpha": alpha, "root": root, "lower": lower}.items():
@@ -186,8 +185,8 @@ def classify(gp: GP, x: Array, labels: Array) -> LaplaceClassifier:
 
 
 def fit_classifier(
-    gp: GPT, x: Array, labels: Array, fixed: Iterable[str] = (), restarts: int = 3
-) -> GPT:
+    gp: PriorT, x: Array, labels: Array, fixed: Iterable[str] = (), restarts: int = 3
+) -> PriorT:
     """A copy of `gp` whose kernel maximises `classify(gp, x, labels).log_evidence`.
 
     As in `fit`, it climbs from the given values and from `restarts` more starts scaled to x. The
@@ -202,9 +201,6 @@ def fit_classifier(
         raise TypeError("fit_classifier needs a GP prior: fit first, then classify.")
     checked = classify(gp, x, labels)  # `maximise` would take bad input for a step too far
     x, y = checked.x.detach(), checked.y
-    gp = copy_with(gp, {id(b): b.detach().clone() for b in gp.buffers()})
-    learnable = [p.requires_grad for p in gp.parameters()]
-    gp.fix("noise_std", *([fixed] if isinstance(fixed, str) else fixed))
     if not any(isinstance(part, Scaled | LinearGP) for part in gp.modules()):
         warn(
             "The kernel has no variance factor, so the fit cannot learn how sure to be. "
@@ -212,15 +208,9 @@ def fit_classifier(
             FitWarning,
         )
 
-    count = check_count(restarts, "restarts", 0)
+    def evidence(gp: GP) -> Tensor:
+        return LaplaceClassifier(gp, x, y).log_evidence / len(y)
+
     typical = gp.mean + 2 * (2 * y - 1)  # values of f that give each label about 0.9
-    fractions = np.geomspace(0.3, 0.1 / max(count, 1), count)
-    starts = [gp] + [scaled_start(gp, x, typical, fraction) for fraction in fractions]
-    values = [
-        maximise(start, lambda g: LaplaceClassifier(g, x, y).log_evidence / len(y))
-        for start in starts
-    ]
-    best = starts[int(np.argmax(values))]
-    for parameter, flag in zip(best.parameters(), learnable, strict=True):
-        parameter.requires_grad_(flag)  # `fixed` holds for this call only
-    return best
+    fixed = ["noise_std", *([fixed] if isinstance(fixed, str) else fixed)]
+    return best_of_starts(gp, evidence, x, typical, fixed, restarts)
