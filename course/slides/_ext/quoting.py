@@ -48,7 +48,7 @@ def printed(number: str, wording: str) -> list[str]:
     """
     pieces = re.split(r"(#|\?| \.\.\. )", wording)
     pattern = r"(?<!\S)" + "".join(WILDCARDS.get(piece, re.escape(piece)) for piece in pieces)
-    found = []
+    found: list[re.Match[str]] = []
     for cell in notebooks.code_cells(chapter(number)):
         text = "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
         found += re.finditer(pattern, " ".join(text.split()).replace("( ", "("))
@@ -87,7 +87,7 @@ def started(markup: str, preset: str | None, changes: dict[str, Any]) -> str:
     before, encoded, after = STATE.split(markup, maxsplit=1)
     state = json.loads(html.unescape(encoded))
     spec = state["traits"]["_spec"]
-    presets = {None: {}} | dict(spec["presets"])
+    presets: dict[str | None, dict[str, Any]] = {None: {}, **dict(spec["presets"])}
     if preset not in presets:
         raise LookupError(f"{spec['name']} has no preset {preset!r}")
     if unknown := set(changes) - set(spec["initial"]):
