@@ -37,6 +37,18 @@ def test_train_saves_a_model_with_its_record(capsys):
     assert torch.equal(torch.get_rng_state(), state)
 
 
+def test_cooldowns_shrink_with_the_steps_and_are_not_trained_twice(monkeypatch):
+    cooldowns = (recipes.Cooldown(8), recipes.Cooldown(4, 1e-4), recipes.Cooldown(1))
+    recipe = recipes.Recipe(partial(gpnp.CNP, width=4), steps=4, cooldowns=cooldowns)
+    monkeypatch.setitem(recipes.RECIPES, "cnp", recipe)
+    main(["train", "cnp", "--steps", "2", "--out", "first"])
+    weights, header = read_file("first", "model")
+    assert (header["record"]["steps"], header["record"]["cooldown"]) == (2, 4 + 2)
+    monkeypatch.delattr(gpnp.CNP, "loss")  # another step would now raise
+    main(["train", "cnp", "--steps", "2", "--out", "again"])
+    torch.testing.assert_close(read_file("again", "model")[0], weights)
+
+
 def test_the_same_command_carries_on_after_an_interruption(monkeypatch):
     main(["train", "cnp", "--out", "new/whole", "--checkpoint", "other"])
     losses, loss = [], gpnp.CNP.loss

@@ -134,9 +134,10 @@ def _train(args: argparse.Namespace) -> None:
         record = remake(args.name, out, checkpoint, args.steps)
     except KeyboardInterrupt:
         sys.exit("Interrupted. Run the same command to carry on from the last checkpoint.")
+    steps = record["steps"] + record["cooldown"]
     print(
         f"{args.name}: log score {record['score']:.3f} ± {record['score_error']:.3f} after "
-        f"{record['steps']:,} steps and {record['cpu_seconds']:,} s of CPU time. Saved to {out}."
+        f"{steps:,} steps and {record['cpu_seconds']:,} s of CPU time. Saved to {out}."
     )
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import gpnp
-from gpnp.neural.recipes import RECIPES, SCORE_BATCHES, SCORE_SEED, TRAINING_TASKS, WEIGHTS
+from gpnp.neural.recipes import RECIPES, SCORE_BATCHES, SCORE_SEED, WEIGHTS
 
 pytestmark = pytest.mark.filterwarnings("error::gpnp.RangeWarning")
 pretrained = cache(gpnp.pretrained)
@@ -43,10 +43,10 @@ def test_the_record_matches_the_recipe(name):
     for key in ("seed", "steps", "learning_rate", "decay"):
         assert record[key] == getattr(recipe, key), key
     assert record.get("muon", False) == recipe.muon
-    assert record.get("cooldown", 0) == recipe.cooldown
-    assert record.get("cooldown_rate", 1e-3) == recipe.cooldown_rate
+    assert record.get("cooldown", 0) == sum(stage.steps for stage in recipe.cooldowns)
     assert record["tasks"] == repr(recipe.tasks)
-    assert record.get("cooldown_tasks", repr(TRAINING_TASKS)) == repr(recipe.cooldown_tasks)
+    if "cooldowns" in record:
+        assert record["cooldowns"] == [repr(stage) for stage in recipe.cooldowns]
     assert record["cpu_seconds"] > 0
     shipped, fresh = pretrained(name), recipe.model()
     assert type(shipped) is type(fresh)

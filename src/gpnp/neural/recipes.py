@@ -34,6 +34,15 @@ SCORE_BATCHES, SCORE_SEED = 600, 1
 
 
 @dataclass(frozen=True)
+class Cooldown:
+    """Further steps after the main run, over which the learning rate falls to zero."""
+
+    steps: int
+    learning_rate: float = 1e-3
+    tasks: Tasks = TRAINING_TASKS
+
+
+@dataclass(frozen=True)
 class Recipe:
     """All that decides a trained model."""
 
@@ -44,15 +53,13 @@ class Recipe:
     seed: int = 0
     tasks: Tasks = TRAINING_TASKS
     muon: bool = False
-    cooldown: int = 0  # further steps, over which the learning rate falls to zero
-    cooldown_rate: float = 1e-3
-    cooldown_tasks: Tasks = TRAINING_TASKS
+    cooldowns: tuple[Cooldown, ...] = ()
 
 
 RECIPES = {
     "cnp": Recipe(CNP, 20_000, 3e-3, decay=True, muon=True),
-    "np": Recipe(LatentNP, steps=200_000, cooldown=5_000),
-    "affine-np": Recipe(AffineNP, steps=200_000, cooldown=5_000),
+    "np": Recipe(LatentNP, steps=200_000, cooldowns=(Cooldown(5_000),)),
+    "affine-np": Recipe(AffineNP, steps=200_000, cooldowns=(Cooldown(5_000),)),
     "deep-kernel-gp": Recipe(DeepKernelGP, 5_000, 5e-3, decay=True, muon=True, tasks=FULL_TASKS),
     "deep-kernel-mixture": Recipe(DeepKernelMixture, 4_000, 1.5e-2, decay=True, muon=True),
     "anp": Recipe(ANP, 12_000, 4e-3, decay=True, muon=True, tasks=EVEN_TASKS),
@@ -64,9 +71,10 @@ RECIPES = {
         decay=True,
         muon=True,
         tasks=EVEN_TASKS,
-        cooldown=16_000,
-        cooldown_rate=2e-3,
-        cooldown_tasks=GPTasks(batch_size=32, context=(0, 46), targets=(28, 28)),
+        cooldowns=(  # as the model improves, it needs larger batches to find the way down
+            Cooldown(16_000, 2e-3, replace(EVEN_TASKS, batch_size=32, targets=(28, 28))),
+            Cooldown(8_000, 1e-3, replace(EVEN_TASKS, batch_size=48, targets=(28, 28))),
+        ),
     ),
 }
 
@@ -108,23 +116,17 @@ def remake(name: str, out: Path, checkpoint: Path, steps: int | None = None) -> 
     """Follow a recipe, score the model on the RBF benchmark, and save it with its record."""
     recipe = RECIPES[_known(name)]
     if steps is not None:
-        recipe = replace(recipe, steps=steps, cooldown=recipe.cooldown * steps // recipe.steps)
+        scaled = (replace(c, steps=c.steps * steps // recipe.steps) for c in recipe.cooldowns)
+        recipe = replace(recipe, steps=steps, cooldowns=tuple(c for c in scaled if c.steps > 0))
     with torch.random.fork_rng(devices=[]):  # the seed must not outlive this call
         torch.default_generator.manual_seed(recipe.seed)
         model, generator = recipe.model(), torch.Generator().manual_seed(recipe.seed)
         run = partial(train, model, muon=recipe.muon, generator=generator)
-        saved = [checkpoint]
-        run(
-            recipe.tasks,
-            recipe.steps,
-            recipe.learning_rate,
-            decay=recipe.decay,
-            checkpoint=saved[0],
-        )
-        if recipe.cooldown:
-            saved.append(checkpoint.with_name(f"{checkpoint.name}-after-{recipe.steps}"))
-            tasks, rate = recipe.cooldown_tasks, recipe.cooldown_rate
-            run(tasks, recipe.cooldown, rate, decay=True, checkpoint=saved[1])
+        rate, saved = recipe.learning_rate, [checkpoint]
+        run(recipe.tasks, recipe.steps, rate, decay=recipe.decay, checkpoint=checkpoint)
+        for i, stage in enumerate(recipe.cooldowns, start=1):
+            saved.append(checkpoint.with_name(f"{checkpoint.name}-{recipe.steps}-{i}"))
+            run(stage.tasks, stage.steps, stage.learning_rate, decay=True, checkpoint=saved[-1])
         seconds = sum(read_file(path, "checkpoint")[1]["seconds"] for path in saved)
         batches = GPTasks().draw(SCORE_BATCHES, torch.Generator().manual_seed(SCORE_SEED))
         score, error = mean_and_error(evaluate(model, batches))
@@ -134,10 +136,9 @@ def remake(name: str, out: Path, checkpoint: Path, steps: int | None = None) -> 
         "learning_rate": recipe.learning_rate,
         "decay": recipe.decay,
         "muon": recipe.muon,
-        "cooldown": recipe.cooldown,
-        "cooldown_rate": recipe.cooldown_rate,
+        "cooldown": sum(stage.steps for stage in recipe.cooldowns),
         "tasks": repr(recipe.tasks),
-        "cooldown_tasks": repr(recipe.cooldown_tasks),
+        "cooldowns": [repr(stage) for stage in recipe.cooldowns],
         "cpu_seconds": round(seconds),
         "device": model.x_range.device.type,
         "torch": str(torch.__version__),
