@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from gpnp.gp.kernels import RBF, Kernel, Matern, Periodic
+from gpnp.gp.memory import check_memory
 from gpnp.gp.regression import GP
 from gpnp.linalg import diagonal, matrix_root
 from gpnp.tensors import (
@@ -18,6 +19,7 @@ from gpnp.tensors import (
     as_tensor,
     check_batches,
     check_count,
+    default_device,
     join,
     standard_normal,
 )
@@ -122,7 +124,10 @@ class Tasks:
 class GPTask(Task):
     """A task that remembers the batch of GPs it was drawn from."""
 
-    make_oracle: Callable[[], GP]
+    def __init__(self, x: Tensor, y: Tensor, n_context: int, make_oracle: Callable[[], GP]) -> None:
+        self.x, self.y, self.make_oracle = x, y, make_oracle  # our own draws need no checks
+        self.xc, self.xt = x.tensor_split([n_context], 1)
+        self.yc, self.yt = y.tensor_split([n_context], 1)
 
     @cached_property
     def oracle(self) -> GP:
@@ -177,11 +182,13 @@ class GPTasks(Tasks):
 
     @torch.no_grad()
     def __call__(self, generator: torch.Generator | None = None) -> GPTask:
-        # Drawing y in one go is quicker than drawing f first: with noise, Cholesky succeeds.
+        # This runs in every training step, so it draws y in one go and skips a GP's input checks.
         (x, n), (kernel, variance) = self._inputs(generator), self._kernel(generator)
-        cov = kernel(x).mul_(variance[:, None, None])  # [batch, n, n]
-        diagonal(cov).add_(self.noise_std**2)
-        y = (matrix_root(cov) @ standard_normal((*x.shape[:-1], 1), x, generator))[..., 0]
-        task = GPTask(x[:, :n], y[:, :n], x[:, n:], y[:, n:])
-        task.make_oracle = partial(self._gp, kernel, variance)
-        return task
+        check_memory(x, x)
+        points = x.to(default_device())
+        cov = kernel.evaluate(points[:, :, None], points[:, None]).cpu()  # [batch, n, n]
+        diagonal(cov.mul_(variance[:, None, None])).add_(self.noise_std**2)
+        noisy = self.noise_std > 1e-4 * self.scale[1]  # then Cholesky cannot fail
+        root = torch.linalg.cholesky_ex(cov).L if noisy else matrix_root(cov)
+        y = (root @ standard_normal((*x.shape[:-1], 1), x, generator))[..., 0]
+        return GPTask(x, y, n, partial(self._gp, kernel, variance))
