@@ -93,7 +93,7 @@ def describe(row: str, results: dict[str, dict[str, Scores]]) -> dict[str, Any]:
     described = {
         "label": ROWS[row],
         "parameters": sum(p.numel() for p in parameters if p.requires_grad) or None,
-        "training_steps": record.get("steps"),
+        "training_steps": record["steps"] + record.get("cooldown", 0) if name else None,
         "training_seconds": record.get("cpu_seconds"),
         "prediction_ms": round(1000 * prediction_seconds(row, timed), 1),
         "samples": SAMPLES if row in SAMPLED else None,

@@ -16,6 +16,7 @@ from gpnp.figures.live.gp_and_np import GPAndNP as GPAndNP
 from gpnp.figures.live.index_plot import IndexPlot as IndexPlot
 from gpnp.figures.live.kernel_prior import KernelPrior as KernelPrior
 from gpnp.figures.live.latent_curves import LatentCurves as LatentCurves
+from gpnp.figures.live.leaderboard import Leaderboard as Leaderboard
 from gpnp.figures.live.learned_kernel import LearnedKernel as LearnedKernel
 from gpnp.figures.live.mixture_weights import MixtureWeights as MixtureWeights
 from gpnp.figures.live.pasted_data import PastedData as PastedData
