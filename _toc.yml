@@ -20,6 +20,11 @@ parts:
       - file: book/08-many-datasets
       - file: book/09-latent-neural-processes
       - file: book/10-affine-decoder
+  - caption: Past the paper
+    numbered: 2
+    chapters:
+      - file: book/11-learning-the-kernel
+      - file: book/12-attention-and-convolutions
   - caption: In practice
     numbered: 2
     chapters:
@@ -29,5 +34,7 @@ parts:
       - file: book/notation
       - file: book/identities
       - file: book/api
+      - file: book/teaching
+      - file: book/sources
       - file: book/data
       - file: book/bibliography
