@@ -6,7 +6,7 @@ Each recipe runs in the real loop, `gpnp.train`, on one thread. The times are CP
 import os
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
@@ -20,9 +20,9 @@ WARM_UP, STEPS = 20, 150
 BUDGET = 0.1  # the share of a step that drawing tasks may take
 
 
-def profile(name: str) -> Counter[str]:
+def profile(name: str) -> dict[str, float]:
     """Seconds spent on STEPS steps: in all, and on the tasks, the loss and its gradient."""
-    recipe, seconds = RECIPES[name], Counter[str]()
+    recipe, seconds = RECIPES[name], defaultdict[str, float](float)
 
     def timed(key: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:

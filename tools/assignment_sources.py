@@ -1,7 +1,5 @@
 """Read a folder of assignments, and refuse one that would leak an answer or could not be marked."""
 
-# mypy: disable-error-code="import-untyped"
-
 import re
 from pathlib import Path
 from typing import NamedTuple

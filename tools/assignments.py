@@ -55,7 +55,10 @@ def solve(assignment: Assignment, folder: Path) -> None:
     print(f"Running the solution of {assignment.name}.", flush=True)
     path = write(assignment, folder)
     notebook = nbformat.read(path, as_version=4)
-    client = NotebookClient(notebook, timeout=CELL_TIMEOUT, record_timing=False)
+    quiet = ["--IPKernelApp.log_level=ERROR"]
+    client = NotebookClient(
+        notebook, timeout=CELL_TIMEOUT, record_timing=False, extra_arguments=quiet
+    )
     try:
         client.execute(cwd=folder, env={"OMP_NUM_THREADS": "1"} | dict(os.environ))
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:

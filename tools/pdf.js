@@ -7,7 +7,7 @@ const THREE_LINES = 70; // pixels: nor is a paragraph this short divided
 const GAP = 70; // pixels: this much may stay empty at the foot of a page
 const MOVABLE = "p, ul, ol, div.math, .cell, .pst-scrollable-table-container";
 
-window.MathJax = {
+/** @type {any} */ (window).MathJax = {
   options: {
     processHtmlClass: "math",
     enableMenu: false,
@@ -76,7 +76,7 @@ function all(selector) {
 
 /** Typeset the mathematics, fit everything between the margins, and list what could not be. */
 async function prepare() {
-  await window.MathJax.startup.promise;
+  await /** @type {any} */ (window).MathJax.startup.promise;
   document.body.getBoundingClientRect(); // a font starts to load when the layout needs it
   await Promise.all([document.fonts.load("1em Label"), document.fonts.ready]);
 

@@ -3,8 +3,6 @@
 Nothing here uses nbgrader's exchange, which does not run on Windows: collect.py files submissions.
 """
 
-# mypy: disable-error-code="import-untyped"
-
 import csv
 from pathlib import Path
 from typing import Any

@@ -1,5 +1,8 @@
 // Fits each live figure to its slide, keeps the keys for the clicker, and paces the speaker's clock.
 
+/** @type {(selector: string) => any[]} */
+const select = (selector) => [...document.querySelectorAll(selector)];
+
 /**
  * Stretch or shrink a figure's panels until they fill the height that the slide leaves for them.
  * @param {HTMLElement & {live: any}} root
@@ -18,7 +21,7 @@ function fit({ live: { figure, redraw } }) {
   redraw();
 }
 
-for (const root of document.querySelectorAll("[data-live-figure]")) {
+for (const root of select("[data-live-figure]")) {
   root.setAttribute("data-prevent-swipe", ""); // a dragging finger does not turn the slide
   // In the next frame, since a redraw inside the observer would call it again.
   new ResizeObserver(() => requestAnimationFrame(() => fit(root))).observe(root.live.figure.panels);
@@ -26,11 +29,11 @@ for (const root of document.querySelectorAll("[data-live-figure]")) {
 
 // A figure lets go of the keys when the pointer lifts, but a label or a tap takes them after that.
 document.addEventListener("click", (event) => {
-  if (event.detail) setTimeout(() => document.activeElement?.blur());
+  if (event.detail) setTimeout(() => /** @type {HTMLElement} */ (document.activeElement)?.blur());
 });
 
 // The slides of a part share its minutes. The first part also holds the title slide.
-document.querySelectorAll("[data-minutes]").forEach((span, i) => {
+select("[data-minutes]").forEach((span, i) => {
   const slides = [...span.closest(".slides > section").children];
   if (i === 0) slides.push(document.querySelector("section > section"));
   for (const slide of slides) slide.dataset.timing = (60 * span.dataset.minutes) / slides.length;

@@ -1,0 +1,1 @@
+"""Timings, and the scripts behind the results that the book reads."""
