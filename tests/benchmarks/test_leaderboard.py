@@ -70,11 +70,12 @@ def test_the_batched_fit_comes_near_the_evidence_that_fit_finds():
         assert best - 1.5 < found <= best + 1e-6
 
 
-def test_importance_sampling_finds_the_exact_joint_density_of_an_affine_model():
+def test_importance_sampling_finds_the_exact_joint_density_of_an_affine_model(monkeypatch):
+    monkeypatch.setattr(scoring, "SAMPLES", 50_000)
     torch.manual_seed(0)
     model, task = gpnp.AffineNP(latent=2, width=8), gpnp.GPTasks(context=(5, 5), targets=(3, 3))()
     exact = model.condition(task.xc, task.yc).predict(task.xt).log_prob(task.yt)
-    assert_close(scoring.importance_log_prob(model, task, None), exact, atol=0.2, rtol=0)
+    assert_close(scoring.importance_log_prob(model, task, None), exact, atol=0.05, rtol=0)
 
 
 def test_a_partial_run_is_cached_and_leaves_the_committed_file_alone(tmp_path, capsys):
