@@ -1,4 +1,6 @@
-"""Mend the title bars of proofs and exercises."""
+"""Mend the title bars of proofs and exercises, and what a screen reader is told."""
+
+from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -24,7 +26,17 @@ def unbracket_exercises(app: Sphinx, doctree: nodes.document, docname: str) -> N
             title[:] = [nodes.Text("\N{EN SPACE}"), *title[1:-1]]
 
 
+def mend_aria(
+    app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: Any
+) -> None:
+    """MyST-NB's label overrides "Show the code", and docutils gives its list no list items."""
+    if "body" in context:
+        body = context["body"].replace('<summary aria-label="Toggle hidden content">', "<summary>")
+        context["body"] = body.replace('role="doc-biblioentry"', 'role="listitem"')
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", title_folded_proofs)
     app.connect("doctree-resolved", unbracket_exercises)
+    app.connect("html-page-context", mend_aria)
     return {"parallel_read_safe": True}

@@ -1,0 +1,76 @@
+"""axe-core finds nothing serious or critical on a sample of pages, with hints and solutions unfolded.
+
+Each page is checked in the light theme on a desktop, then in the dark theme on a phone.
+"""
+
+import pytest
+
+from tests.conftest import unavailable
+from tools import ROOT, chromium
+
+AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
+# The pages share their markup and styles, and axe takes minutes over the whole book.
+PAGES = [
+    "00-welcome",
+    "04-regression",
+    "12-attention-and-convolutions",
+    "13-your-own-data",
+    "notation",
+    "teaching",
+    "bibliography",
+]
+
+# The only findings let through. The theme's templates write these two buttons, and give each a
+# label ("Search", "Color mode") that axe does not find to match its content. No CSS mends that.
+THEME_BUTTONS = ("search-button-field", "theme-switch-button")
+THEME_RULE = "label-content-name-mismatch"
+
+# axe's time goes with the number of elements, and most are MathJax's glyphs or tokens of code.
+# A glyph has no text to check, and one token of each kind in a block has the colours of them all.
+THIN_OUT = """() => {
+  for (const formula of document.querySelectorAll("mjx-math")) {
+    const { width, height } = formula.getBoundingClientRect();
+    formula.style.cssText += `width: ${width}px; height: ${height}px`;
+    formula.replaceChildren();
+  }
+  for (const formula of document.querySelectorAll("mjx-assistive-mml")) formula.replaceChildren();
+  const seen = new Set();
+  for (const token of document.querySelectorAll("pre span")) {
+    const kind = `${token.className} in ${token.closest(".cell_input, .cell_output")?.className}`;
+    if (seen.has(kind)) token.replaceWith(token.textContent);
+    seen.add(kind);
+  }
+  document.body.normalize();
+}"""
+
+
+def serious_findings(page):
+    page.wait_for_function(  # the theme makes wide boxes focusable a moment after a change
+        """[...document.querySelectorAll("pre, .pst-scrollable-table-container")].every(
+          (box) => box.scrollWidth <= box.clientWidth || box.tabIndex === 0)"""
+    )
+    found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then((all) => all.violations)")
+    return [
+        f"{rule['id']}: {node['html'][:120]} {node['failureSummary']}"
+        for rule in found
+        if rule["impact"] in ("serious", "critical")
+        for node in rule["nodes"]
+        if not (rule["id"] == THEME_RULE and any(name in node["html"] for name in THEME_BUTTONS))
+    ]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_axe_finds_nothing_serious(page, site, name):
+    if not AXE.exists():
+        unavailable("axe-core is not installed: run `npm ci`")
+    chromium.load(page, f"{site}/book/{name}.html")
+    page.wait_for_function("!document.querySelector('[data-live-figure]:not([data-ready])')")
+    chromium.unfold(page)
+    page.evaluate(THIN_OUT)
+    page.evaluate(AXE.read_text("utf-8"))
+    light = serious_findings(page)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 375, "height": 740})
+    page.wait_for_selector("html[data-theme=dark]")
+    dark = serious_findings(page)
+    assert (light, dark) == ([], [])
