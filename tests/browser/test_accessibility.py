@@ -1,4 +1,4 @@
-"""axe-core finds nothing serious or critical on a sample of pages, with hints and solutions unfolded.
+"""axe-core finds nothing serious or critical on a sample of pages, with every box unfolded.
 
 Each page is checked in the light theme on a desktop, then in the dark theme on a phone.
 """
