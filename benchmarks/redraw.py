@@ -18,7 +18,7 @@ from tools import chromium
 WARM_UP, FRAMES = 10, 20
 BUDGET = {False: 16, True: 50}  # milliseconds, by whether the figure runs a network
 
-# Each frame nudges the first point, or else the first slider, so that no frame repeats the last.
+# Each frame nudges the first point or slider, or else turns a choice, so that no frame repeats.
 ANIMATE = """async (root, [state, frames]) => {
   const { figure } = root.live;
   figure.set({ ...figure.spec.initial, ...state });
@@ -26,7 +26,10 @@ ANIMATE = """async (root, [state, frames]) => {
   for (let frame = 0; frame < frames; frame++) {
     const { y, [name]: value } = figure.state;
     const nudge = frame % 2 ? 0.01 : -0.01;
-    figure.set(y?.length ? { y: y.with(0, y[0] + nudge) } : { [name]: value + nudge });
+    const choice = figure.spec.controls[0];
+    if (y?.length) figure.set({ y: y.with(0, y[0] + nudge) });
+    else if (name) figure.set({ [name]: value + nudge });
+    else figure.set({ [choice.name]: choice.options[frame % choice.options.length][0] });
     await new Promise(requestAnimationFrame);
   }
 }"""
