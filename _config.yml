@@ -30,7 +30,6 @@ sphinx:
   recursive_update: true
   extra_extensions:
     - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
     - sphinx_exercise
     - sphinx_proof
   local_extensions:
