@@ -24,8 +24,8 @@ class Series(NamedTuple):
     2008.0
     """
 
-    x: Tensor  # [n], in years
-    y: Tensor  # [n]
+    x: Tensor  #: [n], in years
+    y: Tensor  #: [n]
 
 
 class Penguins(NamedTuple):
@@ -36,12 +36,12 @@ class Penguins(NamedTuple):
     39.1
     """
 
-    species: Tensor  # [n], int64: an index into names
-    bill_length: Tensor  # [n], mm
-    bill_depth: Tensor  # [n], mm
-    flipper_length: Tensor  # [n], mm
-    body_mass: Tensor  # [n], g
-    names: tuple[str, ...]  # Adelie, Chinstrap, Gentoo
+    species: Tensor  #: [n], int64: an index into names
+    bill_length: Tensor  #: [n], mm
+    bill_depth: Tensor  #: [n], mm
+    flipper_length: Tensor  #: [n], mm
+    body_mass: Tensor  #: [n], g
+    names: tuple[str, ...]  #: Adelie, Chinstrap, Gentoo
 
 
 class BikeRentals(NamedTuple):
@@ -52,10 +52,10 @@ class BikeRentals(NamedTuple):
     [16.0, 40.0, 32.0]
     """
 
-    day: Tensor  # [days], int64: 1 is Saturday 1 January 2011
-    hour: Tensor  # [24], 0 to 23
-    counts: Tensor  # [days, 24]
-    working_day: Tensor  # [days], bool: neither a weekend nor a holiday
+    day: Tensor  #: [days], int64: 1 is Saturday 1 January 2011
+    hour: Tensor  #: [24], 0 to 23
+    counts: Tensor  #: [days, 24]
+    working_day: Tensor  #: [days], bool: neither a weekend nor a holiday
 
 
 def dataset_path(name: str) -> Path:
