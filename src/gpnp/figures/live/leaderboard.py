@@ -58,7 +58,7 @@ def _listed(values: torch.Tensor) -> list[Any]:
 
 @cache
 @torch.no_grad()
-def _results() -> dict[str, Any]:
+def _gather() -> dict[str, Any]:
     """All that the figure can show. The browser runs no network here, and only looks things up."""
     board, generator = leaderboard(), torch.Generator().manual_seed(0)
     examples = [_example(board["columns"][family], generator) for family in FAMILIES]
@@ -113,7 +113,7 @@ class Leaderboard(LiveFigure):
     _results = traitlets.Dict().tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
-        super().__init__(_results=_results(), **traits)
+        super().__init__(_results=_gather(), **traits)
 
     def _bin(self) -> int:
         return next(i for i, b in enumerate(self._results["bins"]) if int(self.context) <= b[1])
